@@ -1,0 +1,73 @@
+"""The metric contract."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from prequent.arrays import Floats, Ints
+from prequent.contracts.plugin import Plugin
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """One forecaster's forecasts beside what happened: a row an origin, by series and then time."""
+
+    actual: Floats
+    """`(n, steps)`: the raw readings with NaN in gaps, or 0 and 1 for direction."""
+    forecast: Floats
+    """`(n, steps)`."""
+    series: Ints
+    """`(n,)`: each row's place in `names` and `training`."""
+    names: Sequence[str]
+    training: Sequence[Floats]
+    """Each series' readings up to its first origin, with NaN in gaps."""
+    season: int | None = None
+    bounds: Mapping[float, tuple[Floats, Floats]] = field(default_factory=dict)
+    """Level in percent to `(n, steps)` lower and upper bounds. NaN where errors were too few."""
+
+    @property
+    def error(self) -> Floats:
+        """Actual minus forecast."""
+        return self.actual - self.forecast
+
+
+@dataclass(frozen=True)
+class Score:
+    """A metric's value per step and overall. NaN is undefined, and `reason` says why."""
+
+    steps: Floats
+    overall: float
+    counts: Ints
+    """How many forecasts went into each step's value."""
+    reason: str | None = None
+    """Why values are undefined, or why forecasts that have an actual were left out."""
+
+    @classmethod
+    def mean(cls, values: Floats, reason: str | None = None) -> Score:
+        """Average `(n, steps)` values, leaving out NaN."""
+        counts = (~np.isnan(values)).sum(axis=0)
+        sums = np.nansum(values, axis=0)
+        with np.errstate(invalid="ignore"):
+            return cls(sums / counts, float(sums.sum() / counts.sum()), counts, reason)
+
+
+class Metric(Plugin):
+    """Scores one forecaster."""
+
+    kind: ClassVar[str] = "metric"
+
+    better: ClassVar[Literal["lower", "higher"] | None] = "lower"
+    """Which way is better. None for a figure that cannot rank forecasters, such as a bias."""
+
+    @abstractmethod
+    def score(self, outcomes: Outcomes) -> Score | Mapping[str, Score]:
+        """One score, listed under the plugin's name, or scores under names of their own."""
+
+    def loss(self, outcomes: Outcomes) -> Floats:
+        """`(n, steps)`: each forecast's loss, on which significance is tested. NaN is left out."""
+        return np.abs(outcomes.error)

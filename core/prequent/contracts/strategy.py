@@ -1,0 +1,38 @@
+"""The strategy contract."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from typing import ClassVar, Protocol, TypeAlias
+
+from prequent.arrays import Floats
+from prequent.contracts.plugin import Plugin, Task
+
+
+class Origins(Protocol):
+    """What is known at a batch of origins."""
+
+    def advance(self, values: Floats) -> Origins:
+        """The same batch a step later, as if `values`, `(n,)`, had been read."""
+
+
+Head: TypeAlias = Callable[[Origins], Floats]
+"""One fitted model: origins to `(n, its steps)` forecasts in the target's units."""
+
+
+class Strategy(Plugin):
+    """Covers the horizon with one or more copies of a window model."""
+
+    kind: ClassVar[str] = "strategy"
+
+    feeds_back: ClassVar[bool] = False
+    """Whether it calls `advance`. Its models then forecast values even in a direction run."""
+
+    @abstractmethod
+    def plan(self, task: Task, rows: Callable[[Sequence[int]], int]) -> Sequence[Sequence[int]]:
+        """The steps that each model learns. `rows(steps)` counts the training rows it would get."""
+
+    @abstractmethod
+    def predict(self, heads: Sequence[Head], origins: Origins, task: Task) -> Floats:
+        """`(n, len(task.steps))`, from the models in the order of `plan`."""

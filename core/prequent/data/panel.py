@@ -1,0 +1,105 @@
+"""All series of a run, as flat arrays."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from prequent.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """Series laid end to end, a row a step of the clock.
+
+    Series `s` has `lengths[s]` rows from `starts[s]`, then `horizon` rows of the future, which
+    hold a time and `known` values but no readings. Above horizon 0, a series starts with a reading
+    of the target.
+    """
+
+    names: tuple[str, ...]
+    lengths: Ints
+    horizon: int
+    times: pd.Index[Any]
+    """`(rows,)`: dates, or numbers."""
+    values: Floats
+    """`(rows, 1 + past)`: the target, then the `past` columns, with NaN in gaps."""
+    columns: tuple[str, ...]
+    known: Floats
+    """`(rows, known)`, with NaN in gaps. Text is one 0/1 column for each value."""
+    known_columns: tuple[str, ...]
+    calendar: Floats
+    """`(rows, calendar)`, from local time, between -1 and 1."""
+    static: Floats
+    """`(series, static)`, finite."""
+    static_columns: tuple[str, ...]
+    periods: tuple[int, ...]
+    """The cycles that the clock implies, in steps: the season, then longer ones."""
+
+    def __post_init__(self) -> None:
+        for array in (self.values, self.known, self.calendar, self.static):
+            array.flags.writeable = False
+
+    @cached_property
+    def starts(self) -> Ints:
+        sizes = self.lengths + self.horizon
+        return np.cumsum(sizes) - sizes
+
+    @property
+    def ends(self) -> Ints:
+        """One past each series' last row before the future."""
+        return self.starts + self.lengths
+
+    @property
+    def dated(self) -> bool:
+        return isinstance(self.times, pd.DatetimeIndex)
+
+    @cached_property
+    def digest(self) -> str:
+        """A SHA-256 of the names, times and numbers."""
+        labels = (self.names, self.columns, self.known_columns, self.static_columns)
+        digest = hashlib.sha256(repr(labels).encode())
+        numbers = (self.lengths, self.values, self.known, self.calendar, self.static)
+        for array in (self.instants, *numbers):
+            digest.update(np.ascontiguousarray(array).ravel().data)
+        return digest.hexdigest()
+
+    @cached_property
+    def instants(self) -> Floats:
+        """`times` as numbers that keep their order: for dates, microseconds since 1970 in UTC."""
+        if isinstance(self.times, pd.DatetimeIndex):
+            return self.times.values.astype("datetime64[us]").astype(np.float64)
+        return self.times.to_numpy(np.float64)
+
+    def series_of(self, rows: Ints) -> Ints:
+        return np.searchsorted(self.starts, rows, side="right") - 1
+
+    def cut(self, lengths: Ints) -> Panel:
+        """A copy with only the first `lengths[s]` steps of each series, and no empty series."""
+        if np.array_equal(lengths, self.lengths):
+            return self
+        kept = np.flatnonzero(lengths)
+        sizes = lengths[kept] + self.horizon
+        rows = ranges(self.starts[kept], sizes)
+        values = self.values[rows]
+        values[ranges(np.cumsum(sizes) - self.horizon, np.full(len(kept), self.horizon))] = np.nan
+        return replace(
+            self,
+            names=tuple(self.names[series] for series in kept),
+            lengths=lengths[kept],
+            times=self.times[rows],
+            values=values,
+            known=self.known[rows],
+            calendar=self.calendar[rows],
+            static=self.static[kept],
+        )
+
+
+def ranges(starts: Ints, sizes: Ints) -> Ints:
+    """`arange(start, start + size)` for each pair, end to end."""
+    return np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())

@@ -1,0 +1,154 @@
+"""One host's plugins."""
+
+import threading
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from importlib import metadata
+from typing import Any, TypeVar, cast
+
+import pluggy
+
+from prequent.contracts.plugin import Plugin
+from prequent.discovery.hooks import KINDS, Hooks
+from prequent.errors import InputError, PluginError, suggest
+from prequent.events import Event
+from prequent.spec.section import PluginSpec, validate
+
+Kind = TypeVar("Kind", bound=Plugin)
+
+# Every run is scored against the baselines and has a metric, whatever the host allows.
+_ALWAYS_ALLOWED = ("naive", "seasonal_naive", "mimo", "mae", "accuracy")
+_EXTRAS = {"jax": "jax", "jaxlib": "jax", "flax": "jax", "optax": "jax", "xgboost": "xgboost"}
+
+
+class Registry:
+    """The plugins that runs may name: the installed ones, and those registered in this process.
+
+    An installed plugin is imported when first named. `allow` limits the installed ones to the
+    names listed. Registries share nothing, and one can serve several threads.
+    """
+
+    def __init__(self, allow: Iterable[str] | None = None) -> None:
+        self._allow = None if allow is None else {*allow, *_ALWAYS_ALLOWED}
+        self._added: dict[tuple[str, str], type[Plugin]] = {}
+        self._loaded: dict[tuple[str, str], type[Plugin]] = {}
+        self._manager = _plugin_manager()
+        self._lock = threading.RLock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Travel to a cluster's workers without the observers, which stay with the host."""
+        return type(self), (self._allow,), {"_added": self._added}
+
+    def add(self, name: str, plugin: type[Plugin]) -> None:
+        """Offer a plugin class under a name, in place of any installed one of that name."""
+        if not _is_plugin(plugin):
+            raise PluginError(f"{plugin!r} is not a subclass of one of Prequent's plugin kinds.")
+        self._added[plugin.kind, name] = plugin
+
+    def register(self, implementation: object) -> None:
+        """Take a module or object with `@hookimpl` methods: plugins, an observer, or both."""
+        with self._lock:
+            offered = _offered(implementation)
+            self._manager.register(implementation, name=str(id(implementation)))
+            self._added.update(offered)
+
+    def observe(self, event: Event) -> None:
+        """Pass an event to the registered observers."""
+        self._manager.hook.prequent_event(event=event)
+
+    def names(self, kind: str) -> list[str]:
+        """The names of one kind. Imports nothing."""
+        if kind not in KINDS:
+            raise InputError(f"There is no kind of plugin called {kind!r}. {suggest(kind, KINDS)}")
+        return sorted({name for each, name in (*self._added, *self._entries) if each == kind})
+
+    def packages(self, kind: str, name: str) -> dict[str, str]:
+        """The installed packages that offer a plugin, with their versions."""
+        entries = [] if (kind, name) in self._added else self._entries.get((kind, name), [])
+        return {entry.dist.name: entry.dist.version for entry in entries if entry.dist}
+
+    def load(self, kind: str, name: str) -> type[Plugin]:
+        """A plugin's class. Raises `InputError` if it is unknown, claimed twice or broken."""
+        key = (kind, name)
+        if key in self._added:
+            return self._added[key]
+        with self._lock:
+            if key not in self._loaded:
+                self._loaded[key] = self._import(kind, name)
+            return self._loaded[key]
+
+    def build(self, kind: type[Kind], spec: PluginSpec | Mapping[str, Any] | str) -> Kind:
+        """A plugin with its options checked, from `name` or `{name: ..., option: ...}`."""
+        named = validate(PluginSpec, spec)
+        return cast(Kind, validate(self.load(kind.kind, named.name), named.options))
+
+    @cached_property
+    def _entries(self) -> dict[tuple[str, str], list[metadata.EntryPoint]]:
+        installed = metadata.entry_points()
+        entries: dict[tuple[str, str], list[metadata.EntryPoint]] = {}
+        for kind, plural in KINDS.items():
+            for entry in installed.select(group=f"prequent.{plural}"):
+                if self._allow is None or entry.name in self._allow:
+                    entries.setdefault((kind, entry.name), []).append(entry)
+        return entries
+
+    def _import(self, kind: str, name: str) -> type[Plugin]:
+        entries = self._entries.get((kind, name))
+        if not entries:
+            state = "installed" if self._allow is None else "allowed here"
+            remedy = suggest(name, self.names(kind))
+            raise InputError(f"No {kind} called {name!r} is {state}. {remedy}")
+        if len(entries) > 1:
+            claims = " and ".join(self.packages(kind, name))
+            raise InputError(f"The {kind} {name!r} is claimed by {claims}. Uninstall one of them.")
+        try:
+            offered = _offered(entries[0].load())
+        except (Exception, SystemExit) as error:
+            missing = error.name if isinstance(error, ModuleNotFoundError) else None
+            if extra := _EXTRAS.get((missing or "").partition(".")[0]):
+                raise InputError(
+                    f"The {kind} {name!r} needs Prequent's `{extra}` extra. "
+                    f"Install it from a checkout with: pip install '.[{extra}]'"
+                ) from error
+            raise self._broken(kind, name, f"{type(error).__name__}: {error}") from error
+        if (kind, name) not in offered:
+            reason = f"{entries[0].value} has no prequent_{KINDS[kind]} hook that returns it"
+            raise self._broken(kind, name, reason)
+        return offered[kind, name]
+
+    def _broken(self, kind: str, name: str, reason: str) -> InputError:
+        package = ", ".join(self.packages(kind, name))
+        return InputError(
+            f"The {kind} {name!r} cannot be loaded ({reason}). Repair or reinstall {package}."
+        )
+
+
+def _plugin_manager() -> pluggy.PluginManager:
+    manager = pluggy.PluginManager("prequent")
+    manager.add_hookspecs(Hooks)
+    return manager
+
+
+def _is_plugin(plugin: object) -> bool:
+    return isinstance(plugin, type) and issubclass(plugin, Plugin) and hasattr(plugin, "kind")
+
+
+def _offered(implementation: object) -> dict[tuple[str, str], type[Plugin]]:
+    """Call one implementation's hooks in a manager of its own, so a broken one leaves no trace."""
+    manager = _plugin_manager()
+    try:
+        manager.register(implementation)
+        manager.check_pending()
+    except pluggy.PluginValidationError as error:
+        raise PluginError(str(error)) from error
+    offered = {}
+    for kind, plural in KINDS.items():
+        for plugins in getattr(manager.hook, f"prequent_{plural}")():
+            for name, plugin in plugins.items():
+                if not _is_plugin(plugin) or plugin.kind != kind:
+                    raise PluginError(f"prequent_{plural} returned {plugin!r}, which is no {kind}")
+                if plugin.__abstractmethods__:
+                    lacking = ", ".join(sorted(plugin.__abstractmethods__))
+                    raise PluginError(f"the {kind} {name!r} does not define {lacking}")
+                offered[kind, name] = plugin
+    return offered

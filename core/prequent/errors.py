@@ -1,0 +1,78 @@
+"""The errors a host can catch."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from prequent.backtesting.result import Result
+
+_LISTED = 20
+
+
+class PrequentError(Exception):
+    """Any error that Prequent raises on purpose."""
+
+
+class InputError(PrequentError, ValueError):
+    """The run, the data or a saved file is wrong. The message gives the problem and the remedy.
+
+    `key` is the path to the run-file key at fault, such as `("data", "target")`. A plugin gives
+    it from its own options down; the core adds the rest, and `place`: the file and the line.
+    """
+
+    def __init__(self, problem: str, key: tuple[str | int, ...] = ()) -> None:
+        super().__init__(problem)
+        self.problem = problem
+        self.key = key
+        self.place = ""
+
+    def __str__(self) -> str:
+        parts = (self.place, ".".join(map(str, self.key)), self.problem)
+        return ": ".join(part for part in parts if part)
+
+
+class PluginError(PrequentError):
+    """A plugin failed or broke its contract. The message names it."""
+
+
+class IncompleteError(PrequentError):
+    """Some forecasters did not finish. `result` holds the others, and `result.failures` why."""
+
+    def __init__(self, message: str, result: Result | None = None) -> None:
+        super().__init__(message)
+        self.result = result
+
+
+class CancelledError(IncompleteError):
+    """The host cancelled the run. `result` holds what a backtest had finished."""
+
+
+@contextmanager
+def under(*key: str | int) -> Iterator[None]:
+    """Mark input errors raised inside as belonging below `key` of the run file."""
+    try:
+        yield
+    except InputError as error:
+        if not error.place:
+            error.key = (*key, *error.key)
+        raise
+
+
+def suggest(name: object, valid: Iterable[object]) -> str:
+    """The remedy for a wrong name: the nearest valid one, or else the list."""
+    names = {str(each).casefold(): str(each) for each in valid}
+    nearest = difflib.get_close_matches(str(name).casefold(), names, n=1)
+    if nearest:
+        return f"Did you mean {names[nearest[0]]!r}?"
+    return f"Choose from {listing(names.values())}." if names else "There are none to choose from."
+
+
+def listing(names: Iterable[object]) -> str:
+    """Names in quotes, cut short when there are many."""
+    quoted = [repr(str(name)) for name in names]
+    rest = len(quoted) - _LISTED
+    return ", ".join(quoted[:_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")

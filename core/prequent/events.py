@@ -1,0 +1,56 @@
+"""What a run reports while it works."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that happened to a forecaster. `forecaster` is empty for the run as a whole."""
+
+    forecaster: str
+
+
+@dataclass(frozen=True)
+class Note(Event):
+    """Something the user should know: what was inferred, filled, chosen or left out."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Progress(Event):
+    """`done` of the forecaster's `total` folds are finished."""
+
+    done: int
+    total: int
+
+
+@dataclass(frozen=True)
+class Epoch(Event):
+    """One pass over the training rows. `part` tells apart the models of one forecaster."""
+
+    part: str
+    epoch: int
+    loss: float
+    held_out: float | None
+
+
+@dataclass(frozen=True)
+class Trial(Event):
+    """One tuning trial, scored beside the baseline on the same folds. A failed one has no value."""
+
+    number: int
+    options: Mapping[str, Any]
+    metric: str
+    value: float | None
+    baseline: float | None
+
+
+@dataclass(frozen=True)
+class Finished(Event):
+    """The forecaster's backtest ended, with an `error` if it failed."""
+
+    seconds: float
+    error: str | None

@@ -1,0 +1,1 @@
+"""Prequent's built-in decomposers, a module each."""

@@ -1,0 +1,1 @@
+"""Prequent's built-in metrics, a module each."""

@@ -1,0 +1,1 @@
+"""Prequent's built-in models, a module each."""

@@ -1,0 +1,1 @@
+"""Prequent's built-in readers, a module each."""

@@ -1,0 +1,1 @@
+"""Prequent's built-in recipes, a module each."""

@@ -1,0 +1,1 @@
+"""Prequent's built-in tuners, a module each."""

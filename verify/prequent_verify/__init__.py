@@ -1,0 +1,1 @@
+"""Checks on a run and on plugins."""
