@@ -1,12 +1,21 @@
 """The `data` section of a run file."""
 
-from typing import Any, Literal
+import datetime as dt
+import zoneinfo
+from typing import Any, Literal, Self, TypeAlias
 
+from pydantic import field_validator, model_validator
+
+from prequent.errors import InputError, suggest
 from prequent.spec.section import PluginSpec, Section
+
+DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
+Decimal: TypeAlias = Literal[".", ","]
+Moment: TypeAlias = int | float | str
 
 
 class Data(Section):
-    """Where the data is, and which columns play which part."""
+    """Where the data is, and which columns play which part. Other columns are not used."""
 
     path: str | list[str] | None = None
     """A file, relative to the run file. A list or a glob makes each file a series."""
@@ -15,10 +24,91 @@ class Data(Section):
     target: str
     """The column to forecast."""
     series: str | None = None
+    """The column that names the series, where one long table holds many."""
     past: tuple[str, ...] = ()
+    """Columns of numbers that are known up to the origin."""
     known: tuple[str, ...] = ()
+    """Columns that are known ahead. Rows after the last target value supply their future."""
     static: tuple[str, ...] = ()
+    """Columns with one value for each series."""
     calendar: tuple[Literal["hour", "weekday", "month"], ...] = ()
+    """Inputs made from the local time of each step."""
     frequency: str | None = None
+    """The clock: a pandas frequency such as `30min`, `D` or `MS`, a number for numeric time, or
+    `rows` for one step a row. Inferred when left out."""
+    resample: Literal["mean", "sum", "min", "max", "first", "last"] | None = None
+    """How to merge the readings in each step of `frequency`. A step is labelled by its end."""
+    duplicates: Literal["mean", "first", "last"] | None = None
+    """What to keep of rows that share a time but differ. They are refused when left out."""
     where: dict[str, Any] = {}
+    """Keep the rows in which each of these columns holds the given value, or one of a list."""
+    start: Moment | None = None
+    """The first date or number to use, inclusive."""
+    end: Moment | None = None
+    """The last date or number to use, inclusive. A date with no time includes its whole day."""
+    timezone: str | None = None
+    """The zone of local time, such as `Europe/Berlin`. Stamps with an offset are converted."""
+    date_order: DateOrder | None = None
+    """How to read dates such as `01/02/2024`: `dmy` is day first. Inferred when left out."""
+    decimal: Decimal | None = None
+    """The decimal mark of numbers written as text. Inferred when left out."""
     reader: PluginSpec | None = None
+    """The reader and its options. Chosen by the file's suffix when left out."""
+
+    @field_validator("time", "target", "series", "frequency", mode="before")
+    @classmethod
+    def _text(cls, value: Any) -> Any:
+        """YAML reads a column called `2020`, or a step of `5`, as a number."""
+        return str(value) if type(value) in (int, float) else value
+
+    @field_validator("past", "known", "static", "calendar", mode="before")
+    @classmethod
+    def _names(cls, value: Any) -> Any:
+        names = [value] if isinstance(value, str | int) else () if value is None else value
+        return [cls._text(name) for name in names] if isinstance(names, list | tuple) else names
+
+    @field_validator("path", mode="before")
+    @classmethod
+    def _paths(cls, value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            return [cls._paths(each) for each in value]
+        return str(value) if hasattr(value, "__fspath__") else value
+
+    @field_validator("start", "end", mode="before")
+    @classmethod
+    def _moment(cls, value: Any) -> Any:
+        return value.isoformat() if isinstance(value, dt.date) else value
+
+    @field_validator("timezone")
+    @classmethod
+    def _zone(cls, value: str | None) -> str | None:
+        try:
+            return value and zoneinfo.ZoneInfo(value).key
+        except (KeyError, ValueError, OSError):
+            remedy = suggest(value, sorted(zoneinfo.available_timezones()))
+            raise InputError(f"There is no time zone {value!r}. {remedy}") from None
+
+    @model_validator(mode="after")
+    def _one_role_each(self) -> Self:
+        roles: dict[str, str] = {}
+        for role, name in self.roles:
+            if name in roles:
+                raise InputError(
+                    f"The column {name!r} is already named under `{roles[name]}`. "
+                    "Give each column one role.",
+                    (role,),
+                )
+            roles[name] = role
+        if self.resample and self.frequency in (None, "rows"):
+            raise InputError("Set `frequency` to the step to resample to.", ("resample",))
+        return self
+
+    @property
+    def roles(self) -> list[tuple[str, str]]:
+        """Each named column, after the key that names it."""
+        single = (("time", self.time), ("series", self.series), ("target", self.target))
+        several = (("past", self.past), ("known", self.known), ("static", self.static))
+        return [
+            *((role, name) for role, name in single if name is not None),
+            *((role, name) for role, names in several for name in names),
+        ]
