@@ -1,0 +1,91 @@
+"""What the networks share: the training options, `fit` and `predict`."""
+
+from abc import abstractmethod
+from functools import partial
+from typing import ClassVar, Literal
+
+import jax
+import numpy as np
+from flax import linen as nn
+from pydantic import Field
+from scipy.special import expit
+
+from prequent import Context, Examples, Floats, State, WindowModel, Windows
+from prequent_models.networks.descent import Descent
+from prequent_models.networks.layers import Predictor
+from prequent_models.networks.training import Schedule, train
+from prequent_models.networks.weights import Weights
+
+# Every prediction is made in a block of this many rows. One shape means one compilation and the
+# same arithmetic for a row in any batch, and a small one keeps a single forecast quick.
+_BLOCK = 16
+_RATES = {"adam": 0.003, "sgd": 0.03}
+
+
+class Network(WindowModel):
+    """A window model trained by gradient descent. A subclass supplies `encoder`."""
+
+    classifies: ClassVar[bool] = True
+
+    hidden: int = Field(64, ge=1, le=4096)
+    """The width of each layer."""
+    epochs: int | None = Field(None, ge=1, le=100_000)
+    """The most passes over the rows. Left out: 30, or up to 200 where there are few rows."""
+    batch: int | None = Field(None, ge=1, le=65_536)
+    """Rows to an update. Left out: 128, or 32 below 4,096 rows."""
+    optimizer: Literal["adam", "sgd"] = "adam"
+    """Adam, or stochastic gradient descent with a momentum of 0.9."""
+    learning_rate: float | None = Field(None, gt=0, le=100)
+    """The rate before its final fall to zero. Left out: 0.003 for Adam, 0.03 for SGD."""
+    loss: Literal["mse", "mae"] = "mse"
+    """The error to minimise. Direction always uses cross-entropy."""
+    patience: int | None = Field(8, ge=1)
+    """Stop after this many epochs with no gain on held-out rows. Null holds none out."""
+
+    @abstractmethod
+    def encoder(self) -> nn.Module:
+        """The layers that turn `sequence`, `ahead` and `static` into `(n, features)`."""
+
+    def fit(self, examples: Examples, context: Context) -> State:
+        windows, targets = examples.gather()
+        direction = context.task.predict == "direction"
+        descent = Descent(
+            Predictor(self.encoder(), examples.outputs),
+            self.optimizer,
+            "cross-entropy" if direction else self.loss,
+        )
+        batch = self.batch or (128 if len(windows) >= 4096 else 32)
+        schedule = Schedule(
+            epochs=self.epochs or min(max(30, 2000 * batch // len(windows)), 200),
+            batch=batch,
+            rate=self.learning_rate or _RATES[self.optimizer],
+            patience=self.patience,
+        )
+        columns = [part.astype(np.float32) for part in (*_inputs(windows), targets)]
+        weights = train(descent, schedule, columns, context)
+        return {"weights": weights, "outputs": examples.outputs, "direction": direction}
+
+    def predict(self, state: State, windows: Windows) -> Floats:
+        predictor = Predictor(self.encoder(), state["outputs"])
+        weights = state["weights"] if len(windows) <= _BLOCK else jax.device_put(state["weights"])
+        blocks = [
+            _apply(predictor, weights, *block)
+            for block in zip(*map(_blocks, _inputs(windows)), strict=True)
+        ]
+        outputs = np.array(blocks, np.float64).reshape(-1, state["outputs"])[: len(windows)]
+        return np.asarray(expit(outputs)) if state["direction"] else outputs
+
+
+def _inputs(windows: Windows) -> tuple[Floats, Floats, Floats]:
+    return windows.sequence, windows.ahead, windows.static
+
+
+def _blocks(rows: Floats) -> list[np.ndarray]:
+    padded = np.zeros((len(rows) + -len(rows) % _BLOCK, *rows.shape[1:]), np.float32)
+    padded[: len(rows)] = rows
+    return [padded[start : start + _BLOCK] for start in range(0, len(padded), _BLOCK)]
+
+
+@partial(jax.jit, static_argnums=0)
+def _apply(predictor: Predictor, weights: Weights, *inputs: jax.Array) -> jax.Array:
+    return jax.numpy.asarray(predictor.apply({"params": weights}, *inputs))
