@@ -28,8 +28,8 @@ class _Encoder(nn.Module):
     def __call__(self, sequence: jax.Array, extras: jax.Array) -> jax.Array:
         states = sequence.swapaxes(0, 1)
         for _ in range(self.layers):
-            states = Recurrence(self.hidden)(states)
-        return blend(states[-1], extras)
+            states, last = Recurrence(self.hidden)(states)
+        return blend(last, extras)
 
 
 @hookimpl

@@ -1,29 +1,108 @@
-"""The LSTM layer."""
+"""The LSTM layer, with its gradient written out.
+
+Automatic differentiation would keep a dozen arrays a step. This keeps three, and a step is one
+matrix product forwards and two backwards.
+"""
+
+from typing import NamedTuple, TypeAlias
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import linen as nn
+
+Pair: TypeAlias = tuple[jax.Array, jax.Array]
 
 
 class Recurrence(nn.Module):
-    """One LSTM layer: `(steps, n, channels)` to its hidden states, `(steps, n, hidden)`."""
+    """One LSTM layer over `(steps, n, channels)`.
+
+    Returns the hidden states, `(steps, n, hidden)`, and the last of them. The weights' columns are
+    the input, forget, candidate and output gates, and the forget gate's bias is offset by 1.
+    """
 
     hidden: int
 
     @nn.compact
-    def __call__(self, inputs: jax.Array) -> jax.Array:
+    def __call__(self, inputs: jax.Array) -> Pair:
         zeros = nn.initializers.zeros
         kernel = self.param("kernel", zeros, (self.hidden + inputs.shape[2], 4 * self.hidden))
         bias = self.param("bias", zeros, (4 * self.hidden,))
+        offset = np.repeat(np.array([0, 1, 0, 0], np.float32), self.hidden)
+        # sigmoid(z) = (1 + tanh(z / 2)) / 2, so one tanh serves all four gates.
+        halves = np.repeat(np.array([0.5, 0.5, 1, 0.5], np.float32), self.hidden)
+        ones = jnp.ones((*inputs.shape[:2], 1), inputs.dtype)
+        return _recur(jnp.vstack([kernel, bias + offset]) * halves, jnp.dstack([inputs, ones]))
 
-        def step(
-            carry: tuple[jax.Array, jax.Array], row: jax.Array
-        ) -> tuple[tuple[jax.Array, jax.Array], jax.Array]:
-            state, cell = carry
-            i, f, g, o = jnp.split(jnp.concatenate([state, row], 1) @ kernel + bias, 4, 1)
-            cell = nn.sigmoid(f + 1) * cell + nn.sigmoid(i) * jnp.tanh(g)
-            state = nn.sigmoid(o) * jnp.tanh(cell)
-            return (state, cell), state
 
-        start = jnp.zeros((inputs.shape[1], self.hidden), inputs.dtype)
-        return jax.lax.scan(step, (start, start), inputs)[1]
+class _Step(NamedTuple):
+    """What a step leaves for the backward pass."""
+
+    seen: jax.Array
+    """The hidden state before it, beside its input."""
+    cell: jax.Array
+    """The cell before it."""
+    gates: jax.Array
+    """The tanh of each gate."""
+
+
+def _share(gate: jax.Array) -> jax.Array:
+    return 0.5 + 0.5 * gate
+
+
+def _forward(matrix: jax.Array, inputs: jax.Array) -> tuple[Pair, tuple[jax.Array, _Step]]:
+    def advance(carry: Pair, row: jax.Array) -> tuple[Pair, tuple[jax.Array, _Step]]:
+        state, before = carry
+        seen = jnp.hstack([state, row])
+        gates = jnp.tanh(seen @ matrix)
+        admit, keep, candidate, emit = jnp.hsplit(gates, 4)
+        cell = _share(keep) * before + _share(admit) * candidate
+        state = _share(emit) * jnp.tanh(cell)
+        return (state, cell), (state, _Step(seen, before, gates))
+
+    start = jnp.zeros((inputs.shape[1], matrix.shape[1] // 4), matrix.dtype)
+    (last, _), (states, steps) = jax.lax.scan(advance, (start, start), inputs)
+    return (states, last), (matrix, steps)
+
+
+def _backward(kept: tuple[jax.Array, _Step], gradients: Pair) -> Pair:
+    matrix, steps = kept
+    d_states, d_last = gradients
+    from_state, from_input = jnp.hsplit(matrix.T, [d_last.shape[1]])
+
+    def retreat(
+        carry: tuple[Pair, jax.Array, _Step], row: Pair
+    ) -> tuple[tuple[Pair, jax.Array, _Step], jax.Array]:
+        (d_state, d_cell), d_matrix, step = carry
+        index, d_output = row
+        admit, keep, candidate, emit = jnp.hsplit(step.gates, 4)
+        squashed = jnp.tanh(_share(keep) * step.cell + _share(admit) * candidate)
+        d_state += d_output
+        d_cell += d_state * _share(emit) * (1 - squashed**2)
+        d_gates = jnp.hstack(
+            [
+                d_cell * candidate * 0.5 * (1 - admit**2),
+                d_cell * step.cell * 0.5 * (1 - keep**2),
+                d_cell * _share(admit) * (1 - candidate**2),
+                d_state * squashed * 0.5 * (1 - emit**2),
+            ]
+        )
+        # Carrying the next step makes XLA copy it out whole. Scanning over `steps` would fuse the
+        # slice into each use above, and those strided reads from memory cost more than the products.
+        earlier = jax.tree.map(lambda each: each[jnp.maximum(index - 1, 0)], steps)
+        passed = d_gates @ from_state, d_cell * _share(keep)
+        return (passed, d_matrix + step.seen.T @ d_gates, earlier), d_gates @ from_input
+
+    final = jax.tree.map(lambda each: each[-1], steps)
+    start = (d_last, jnp.zeros_like(d_last)), jnp.zeros_like(matrix), final
+    rows = jnp.arange(len(d_states)), d_states
+    (_, d_matrix, _), d_inputs = jax.lax.scan(retreat, start, rows, reverse=True)
+    return d_matrix, d_inputs
+
+
+@jax.custom_vjp
+def _recur(matrix: jax.Array, inputs: jax.Array) -> Pair:
+    return _forward(matrix, inputs)[0]
+
+
+_recur.defvjp(_forward, _backward)

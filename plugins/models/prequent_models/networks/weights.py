@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any, TypeAlias
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from flax import linen as nn
 from flax.traverse_util import flatten_dict, unflatten_dict
@@ -45,8 +46,8 @@ def draw(layout: Layout, random: np.random.Generator) -> NDArray[np.float32]:
 
 def unpack(layout: Layout, vector: jax.Array | NDArray[np.float32]) -> Weights:
     """Cut the vector into its named arrays."""
-    arrays, start = {}, 0
-    for path, shape in layout:
-        stop = start + math.prod(shape)
-        arrays[path], start = vector[start:stop].reshape(shape), stop
+    ends = np.cumsum([math.prod(shape) for _, shape in layout])[:-1]
+    # The gradient of a split is one concatenation; that of each slice is as long as the vector.
+    parts = np.split(vector, ends) if isinstance(vector, np.ndarray) else jnp.split(vector, ends)
+    arrays = {path: part.reshape(shape) for (path, shape), part in zip(layout, parts, strict=True)}
     return dict(unflatten_dict(arrays))
