@@ -1,6 +1,6 @@
 """What was inferred about a table, kept so that newer rows are read the same way."""
 
-from prequent.spec.data import DateOrder, Decimal
+from prequent.spec.data import DateOrder, Decimal, Zone
 from prequent.spec.section import Section
 
 
@@ -15,11 +15,13 @@ class Layout(Section):
     """Whether times are dates, not numbers."""
     step: str | None = None
     """On the `rows` clock, the usual step, by which future times are stamped."""
-    timezone: str | None = None
+    timezone: Zone | None = None
     """The zone of local time, or None for dates without one."""
     date_order: DateOrder | None = None
     """The order of day, month and year, where dates left it open."""
     decimal: Decimal | None = None
     """The decimal mark, where numbers were text that showed one."""
+    by_file: bool = False
+    """Whether each file is a series, named by its stem, or by a frame's column `series`."""
     categories: dict[str, tuple[str, ...]] = {}
     """The values of each `known` or `static` column of text, in the order of their 0/1 columns."""

@@ -1,29 +1,25 @@
 """From a run's `data` section to a panel."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from prequent.data import placing, spacing
+from prequent.data.assembly import assemble, note_gaps, with_readings
+from prequent.data.clock import named_clock
+from prequent.data.columns import select
+from prequent.data.inputs import find_categories, static_inputs
 from prequent.data.layout import Layout
+from prequent.data.merging import without_duplicates
+from prequent.data.moments import Key, moment
 from prequent.data.panel import Panel
+from prequent.data.records import Records, read_records
+from prequent.data.sources import open_sources
 from prequent.discovery.registry import Registry
-from prequent.errors import InputError, suggest
+from prequent.errors import InputError
 from prequent.spec.data import Data
 
 __all__ = ["Layout", "Loaded", "instant", "load", "read"]
-_PERIODS = {
-    "30min": (48, 336),
-    "h": (24, 168),
-    "D": (7,),
-    "W": (52,),
-    "MS": (12,),
-    "ME": (12,),
-    "QS": (4,),
-    "QE": (4,),
-}
 
 
 @dataclass(frozen=True)
@@ -31,24 +27,7 @@ class Loaded:
     panel: Panel
     layout: Layout
     notes: tuple[str, ...]
-
-
-def read(data: Data, registry: Registry, frame: pd.DataFrame | None = None) -> pd.DataFrame:
-    table = pd.read_csv(Path(str(data.path))) if frame is None else frame
-    if isinstance(table.index, pd.DatetimeIndex):
-        table = table.reset_index()
-    for role, name in data.roles:
-        if name not in table:
-            raise InputError(f"There is no column {name!r}. {suggest(name, table)}", ("data", role))
-    named = [name for _, name in data.roles]
-    time = data.time or next((c for c in table if c not in named), "row")
-    table = table.assign(row=np.arange(len(table))) if time not in table else table
-    table = table[list(dict.fromkeys([time, *named]))]
-    if table[time].dtype.kind not in "iufM":
-        table[time] = pd.to_datetime(table[time])
-    table = table.sort_values([data.series, time] if data.series else time, ignore_index=True)
-    table.attrs = {"time": time, "series": data.series}
-    return table
+    """What was inferred, merged or left out, in plain sentences."""
 
 
 def load(
@@ -58,55 +37,100 @@ def load(
     frame: pd.DataFrame | None = None,
     layout: Layout | None = None,
 ) -> Loaded:
-    table = read(data, registry, frame)
-    time = table.attrs["time"]
-    groups = (
-        {str(k): v for k, v in table.groupby(data.series)} if data.series else {data.target: table}
+    """Put a frame, or else the files that `data` names, on a clock.
+
+    With the `layout` of an earlier load, the panel has the same columns and clock however few rows
+    there are, and at horizon 0 the target may be absent.
+    """
+    notes: list[str] = []
+    needs_target = layout is None or horizon > 0
+    records = _records(data, registry, frame, layout, needs_target, notes)
+    if data.calendar and not records.dated:
+        problem = "Calendar inputs need dates, and these times are numbers. Remove them."
+        raise InputError(problem, ("data", "calendar"))
+    if needs_target:
+        records = with_readings(records, data, notes)
+    categories = find_categories(records, data, layout, notes)
+    static = static_inputs(records, data, categories)
+    placed = _place(without_duplicates(records, data, notes), data, layout, notes)
+    panel = assemble(placed, data, horizon, categories, static)
+    if needs_target:
+        note_gaps(panel, notes)
+    layout = layout or Layout(
+        time=records.cells.time,
+        frequency=placed.clock.name if placed.grid else "rows",
+        dated=records.dated,
+        step=None if placed.grid else placed.clock.name,
+        timezone=records.zone,
+        date_order=records.date_order,
+        decimal=records.decimal,
+        by_file=records.cells.series != data.series,
+        categories=categories,
     )
-    parts, lengths, frequency = [], [], "rows"
-    for name in sorted(groups):
-        part = groups[name].set_index(time)
-        step = pd.Series(part.index).diff().min()
-        if isinstance(part.index, pd.DatetimeIndex):
-            given = None if data.frequency == "rows" else data.frequency
-            frequency = (
-                given
-                or (pd.infer_freq(part.index) if len(part) > 2 else None)
-                or (pd.tseries.frequencies.to_offset(step).freqstr if len(part) > 1 else "D")
-            )
-            part = part.asfreq(frequency)
-        if horizon:
-            part = part.loc[part[data.target].first_valid_index() :]
-        length = len(part.loc[: part[data.target].last_valid_index()]) if horizon else len(part)
-        if isinstance(part.index, pd.DatetimeIndex):
-            part = part.reindex(
-                pd.date_range(part.index[0], periods=length + horizon, freq=frequency)
-            )
-        else:
-            part = part.reindex(
-                np.r_[part.index, part.index[-1] + np.arange(1, horizon + 1)][: length + horizon]
-            )
-        part.loc[part.index[length:], list(data.past)] = np.nan
-        parts.append(part)
-        lengths.append(length)
-    whole = pd.concat(parts)
-    columns = (data.target, *data.past)
-    panel = Panel(
-        tuple(sorted(groups)),
-        np.array(lengths),
-        horizon,
-        whole.index,
-        whole[list(columns)].to_numpy(float),
-        columns,
-        whole[list(data.known)].to_numpy(float),
-        data.known,
-        np.empty((len(whole), 0)),
-        np.array([part[list(data.static)].iloc[0].to_numpy(float) for part in parts]),
-        data.static,
-        () if data.frequency == "rows" else _PERIODS.get(frequency.split("-")[0], ()),
-    )
-    return Loaded(panel, Layout(time=time, frequency=frequency, dated=panel.dated), ())
+    return Loaded(panel, layout, tuple(notes))
 
 
-def instant(value: Any, panel: Panel, key: tuple[str | int, ...]) -> float:
-    return pd.Timestamp(value).value / 1000 if panel.dated else float(value)
+def read(data: Data, registry: Registry, frame: pd.DataFrame | None = None) -> pd.DataFrame:
+    """The typed and sorted table before it meets the clock. `load` takes it as its `frame`.
+
+    `attrs["time"]` and `attrs["series"]` name those columns; the latter is None for one series.
+    """
+    return _records(data, registry, frame, None, True, []).to_frame()
+
+
+def instant(value: object, panel: Panel, key: Key) -> float:
+    """A date or number on the scale of `panel.instants`. Errors blame the run file's `key`."""
+    zone = getattr(panel.times, "tz", None)
+    return moment(value, panel.dated, zone and str(zone), key)
+
+
+def _records(
+    data: Data,
+    registry: Registry,
+    frame: pd.DataFrame | None,
+    layout: Layout | None,
+    needs_target: bool,
+    notes: list[str],
+) -> Records:
+    names = [name for _, name in data.roles] + list(data.where)
+    if layout and layout.time:
+        names.append(layout.time)
+    sources = open_sources(data, registry, frame, list(dict.fromkeys(names)))
+    cells = select(data, sources, layout, needs_target)
+    if not (layout or data.time):
+        notes.append(
+            f"The time column is {cells.time!r}."
+            if cells.time
+            else "No time column was found, so rows are taken in the order given; see `data.time`."
+        )
+    return read_records(cells, data, layout, notes)
+
+
+def _place(records: Records, data: Data, layout: Layout | None, notes: list[str]) -> placing.Placed:
+    frequency = layout.frequency if layout else data.frequency
+    if layout and frequency == "rows":
+        clock = named_clock(layout.step or "1", records.dated)
+        spacing.refuse_mismatch(records, clock, by_rows=True, saved=True)
+        return placing.by_rows(records, clock)
+    if frequency == "rows":
+        return placing.by_rows(records, spacing.infer_clock(records)[0])
+    spacing.refuse_stray(records)
+    if frequency is None:
+        return _place_inferred(records, data, notes)
+    clock = named_clock(frequency, records.dated)
+    spacing.refuse_mismatch(records, clock, by_rows=False, saved=bool(layout))
+    if data.resample:
+        return placing.resampled(records, clock, data, notes)
+    return placing.on_grid(records, clock, data, bool(layout), notes)
+
+
+def _place_inferred(records: Records, data: Data, notes: list[str]) -> placing.Placed:
+    clock, regular = spacing.infer_clock(records)
+    if records.dated or regular:
+        spacing.check_steadiness(records, clock, notes)
+    if regular:
+        notes.append(f"The clock has steps of {clock.name}.")
+        return placing.on_grid(records, clock, data, False, notes)
+    reason = "most weekends are absent" if clock.unit == "weekday" else "the times keep no grid"
+    notes.append(f"The clock is one step a row, as {reason}.")
+    return placing.by_rows(records, clock)

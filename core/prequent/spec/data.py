@@ -1,14 +1,27 @@
 """The `data` section of a run file."""
 
 import datetime as dt
+import re
 import zoneinfo
-from typing import Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import field_validator, model_validator
+from pydantic import AfterValidator, field_validator, model_validator
 
 from prequent.errors import InputError, suggest
 from prequent.spec.section import PluginSpec, Section
 
+
+def _check_zone(name: str) -> str:
+    if re.fullmatch(r"(UTC)?[+-][01]\d:[0-5]\d", name):
+        return name
+    try:
+        return zoneinfo.ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        remedy = suggest(name, sorted(zoneinfo.available_timezones()))
+        raise InputError(f"There is no time zone {name!r}. {remedy}") from None
+
+
+Zone: TypeAlias = Annotated[str, AfterValidator(_check_zone)]
 DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
 Decimal: TypeAlias = Literal[".", ","]
 Moment: TypeAlias = int | float | str
@@ -38,7 +51,7 @@ class Data(Section):
     `rows` for one step a row. Inferred when left out."""
     resample: Literal["mean", "sum", "min", "max", "first", "last"] | None = None
     """How to merge the readings in each step of `frequency`. A step is labelled by its end."""
-    duplicates: Literal["mean", "first", "last"] | None = None
+    duplicates: Literal["mean", "sum", "first", "last"] | None = None
     """What to keep of rows that share a time but differ. They are refused when left out."""
     where: dict[str, Any] = {}
     """Keep the rows in which each of these columns holds the given value, or one of a list."""
@@ -46,8 +59,8 @@ class Data(Section):
     """The first date or number to use, inclusive."""
     end: Moment | None = None
     """The last date or number to use, inclusive. A date with no time includes its whole day."""
-    timezone: str | None = None
-    """The zone of local time, such as `Europe/Berlin`. Stamps with an offset are converted."""
+    timezone: Zone | None = None
+    """The zone of local time, such as `Europe/Berlin` or `+01:00`. Zoned stamps are converted."""
     date_order: DateOrder | None = None
     """How to read dates such as `01/02/2024`: `dmy` is day first. Inferred when left out."""
     decimal: Decimal | None = None
@@ -78,15 +91,6 @@ class Data(Section):
     @classmethod
     def _moment(cls, value: Any) -> Any:
         return value.isoformat() if isinstance(value, dt.date) else value
-
-    @field_validator("timezone")
-    @classmethod
-    def _zone(cls, value: str | None) -> str | None:
-        try:
-            return value and zoneinfo.ZoneInfo(value).key
-        except (KeyError, ValueError, OSError):
-            remedy = suggest(value, sorted(zoneinfo.available_timezones()))
-            raise InputError(f"There is no time zone {value!r}. {remedy}") from None
 
     @model_validator(mode="after")
     def _one_role_each(self) -> Self:

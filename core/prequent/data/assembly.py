@@ -1,0 +1,91 @@
+"""Placed rows laid out as a panel."""
+
+import numpy as np
+
+from prequent.arrays import Floats
+from prequent.data import inputs, zones
+from prequent.data.inputs import Categories
+from prequent.data.panel import Panel, ranges
+from prequent.data.placing import Placed, refuse_large, step_times
+from prequent.data.records import Records
+from prequent.errors import InputError, listing
+from prequent.spec.data import Data
+
+
+def with_readings(records: Records, data: Data, notes: list[str]) -> Records:
+    """The series that have a reading of the target."""
+    read = np.logical_or.reduceat(~np.isnan(records.columns[data.target]), records.firsts)
+    if read.all():
+        return records
+    if not read.any():
+        label = records.cells.sources[0].label
+        problem = f"{data.target!r} holds no number in {label}. Name a column that does."
+        raise InputError(problem, ("data", "target"))
+    empty = [name for name, kept in zip(records.names, read, strict=True) if not kept]
+    notes.append(f"Series with no reading of {data.target!r} are left out: {listing(empty)}.")
+    return records.take(read[records.series])
+
+
+def assemble(
+    placed: Placed, data: Data, horizon: int, categories: Categories, static: Floats
+) -> Panel:
+    records, slots = placed.records, placed.slots
+    firsts, lasts = records.firsts, records.lasts
+    if horizon:
+        read = np.flatnonzero(~np.isnan(records.columns[data.target]))
+        firsts, lasts = read[read.searchsorted(firsts)], read[read.searchsorted(lasts, "right") - 1]
+    lengths = slots[lasts] - slots[firsts] + 1
+    columns, known_columns = (data.target, *data.past), inputs.input_names(data.known, categories)
+    width = (
+        len(columns)
+        + len(known_columns)
+        + sum(map(inputs.CALENDAR_WIDTHS.__getitem__, data.calendar))
+    )
+    refuse_large(int(lengths.sum()) + horizon * len(lengths), width)
+
+    sizes = lengths + horizon
+    starts, total = np.cumsum(sizes) - sizes, int(sizes.sum())
+    times = step_times(placed, slots[firsts], sizes)
+    steps = slots - slots[firsts][records.series]
+    kept = (steps >= 0) & (steps < sizes[records.series])
+    rows = (steps + starts[records.series])[kept]
+    times[rows] = records.times[kept]
+
+    values = np.full((total, len(columns)), np.nan)
+    for position, name in enumerate(columns):
+        values[rows, position] = records.columns[name][kept]
+    values[ranges(starts + lengths, np.full(len(sizes), horizon))] = np.nan
+    known = np.full((total, len(known_columns)), np.nan)
+    if data.known:
+        known[rows] = np.hstack(
+            [inputs.encoded(records, n, records.columns[n][kept], categories) for n in data.known]
+        )
+    calendar = np.empty((total, 0))
+    if data.calendar:
+        calendar = inputs.calendar_inputs(zones.to_local(times, records.zone), data.calendar)
+    return Panel(
+        names=records.names,
+        lengths=lengths,
+        horizon=horizon,
+        times=records.index(times),
+        values=values,
+        columns=columns,
+        known=known,
+        known_columns=known_columns,
+        calendar=calendar,
+        static=static,
+        static_columns=inputs.input_names(data.static, categories),
+        periods=placed.clock.periods if placed.grid else (),
+    )
+
+
+def note_gaps(panel: Panel, notes: list[str]) -> None:
+    steps = int(panel.lengths.sum())
+    gaps = np.isnan(panel.values).sum(axis=0) - panel.horizon * len(panel.names)
+    for name, count in zip(panel.columns, gaps, strict=True):
+        if count:
+            notes.append(f"{name!r} has gaps: no reading at {count:,} of {steps:,} steps.")
+    if panel.periods and panel.horizon and gaps[0] > steps / 2:
+        notes.append(
+            "If nothing happens in those gaps, as between sessions, set `frequency: rows`."
+        )

@@ -1,0 +1,129 @@
+"""Rows given their steps on a clock, and the steps their times."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from prequent.arrays import Ints
+from prequent.contracts.reader import Reader
+from prequent.data.clock import Clock
+from prequent.data.grids import Grid, Stamps, fitted_grid, round_grid
+from prequent.data.merging import merged
+from prequent.data.panel import ranges
+from prequent.data.records import Records
+from prequent.data.spacing import mismatch, typical
+from prequent.errors import InputError
+from prequent.spec.data import Data
+
+MAX_SLOTS = 50_000_000
+_MAX_SPARSE_SLOTS = 1_000_000
+"""The limit where fewer than one slot in a hundred would hold a row."""
+_LAST_DATE = np.datetime64("9000", "us").astype(np.int64)
+
+
+@dataclass(frozen=True)
+class Placed:
+    """Records with at most one row a step."""
+
+    records: Records
+    slots: Ints
+    clock: Clock
+    grid: Grid | None
+    """None where each row is a step. The clock then only stamps the future."""
+
+
+def by_rows(records: Records, clock: Clock) -> Placed:
+    return Placed(records, np.arange(len(records.times)), clock, None)
+
+
+def on_grid(records: Records, clock: Clock, data: Data, saved: bool, notes: list[str]) -> Placed:
+    """Each row in its nearest slot.
+
+    A row that came early takes its slot's time. One that came late keeps its own, so that no
+    reading is ever dated before it was made.
+    """
+    _refuse_vast(records, clock)
+    grid = fitted_grid(clock, records)
+    slots = grid.slots(records.times, records.series)
+    stamps = grid.stamps(slots, records.series)
+    shared = np.append(False, records.follows & (np.diff(slots) == 0))
+    if shared.mean() > 0.1:
+        remedy = "Set `data.resample` to mean, sum, min, max, first or last to merge them."
+        raise mismatch(records, clock, saved, remedy)
+    misses = np.abs(stamps - records.times)
+    off = misses > (0 if records.dated else clock.size * 1e-4)
+    if not (off.any() or shared.any()):
+        return Placed(records, slots, clock, grid)
+    notes.append(
+        f"Stamps off the grid go to the nearest step: {off.sum():,}, from "
+        f"{records.when(int(off.argmax()))}."
+        + (f" Of those, {shared.sum():,} give way to a nearer reading." if shared.any() else "")
+    )
+    order = np.lexsort((misses, np.isnan(records.columns[data.target]), np.cumsum(~shared)))
+    kept = order[~shared]
+    records = replace(records, times=np.maximum(stamps, records.times)).take(kept)
+    return Placed(records, slots[kept], clock, grid)
+
+
+def resampled(records: Records, clock: Clock, data: Data, notes: list[str]) -> Placed:
+    """Rows merged into the step that ends at or after them."""
+    _refuse_vast(records, clock)
+    grid, series = round_grid(clock, records), records.series
+    slots = grid.slots(records.times, series)
+    slots += grid.stamps(slots, series) < records.times
+    stamps = grid.stamps(slots, series)
+    shared = np.append(False, records.follows & (np.diff(slots) == 0))
+    notes.append(
+        f"{len(slots):,} rows are merged by {data.resample} into {(~shared).sum():,} steps, "
+        "each labelled by its end."
+    )
+    if data.resample == "sum" and shared.any():
+        rows = records.lasts[~np.isnan(records.columns[data.target][records.lasts])]
+        if ((stamps - records.times)[rows] >= typical(records.spacings)).any():
+            notes.append("The data ends inside the last step, whose sum is partial; see `end`.")
+    records = merged(replace(records, times=stamps), shared, data.resample or "mean", data)
+    return Placed(records, slots[~shared], clock, grid)
+
+
+def _refuse_vast(records: Records, clock: Clock) -> None:
+    spans = records.times[records.lasts] - records.times[records.firsts]
+    slots = spans.sum(dtype=np.float64) / clock.length
+    if slots <= min(MAX_SLOTS, max(_MAX_SPARSE_SLOTS, 100 * len(records.times))):
+        return
+    row = int(np.flatnonzero(records.follows)[records.spacings.argmax()])
+    raise InputError(
+        f"Steps of {clock.name} would make {slots:,.0f} slots for {len(records.times):,} rows; the "
+        f"limit is {MAX_SLOTS:,}, or {_MAX_SPARSE_SLOTS:,} if 99% are empty. The longest jump is "
+        f"from {records.when(row)} to {records.when(row + 1)} ({records.place(row + 1)}). Correct "
+        "it, or set `start`, `end` or another `frequency`.",
+        ("data", "frequency"),
+    )
+
+
+def refuse_large(rows: float, width: int) -> None:
+    if rows > MAX_SLOTS or rows * width > Reader.max_cells:
+        raise InputError(
+            f"The series and their futures take {rows:,.0f} steps of {width:,} columns; the limits "
+            f"are {MAX_SLOTS:,} steps and {Reader.max_cells:,} cells. Use fewer series or inputs.",
+            ("data",),
+        )
+
+
+def step_times(placed: Placed, firsts: Ints, sizes: Ints) -> Stamps:
+    """Times for `sizes[s]` steps of each series from its slot `firsts[s]`, to be overwritten
+    by those of the steps that hold a row."""
+    records, clock = placed.records, placed.clock
+    series = np.repeat(np.arange(len(sizes)), sizes)
+    grid, slots = placed.grid, ranges(firsts, sizes)
+    beyond = (firsts + sizes - 1 - placed.slots[records.lasts]).max()
+    if records.dated and records.times.max() + beyond * clock.length > _LAST_DATE:
+        raise InputError(
+            f"{beyond:,} steps of {clock.name} pass the year 9000. Lower it.", ("horizon",)
+        )
+    if grid is not None:
+        return grid.stamps(slots, series)
+    ends = records.take(records.lasts)
+    grid = fitted_grid(clock, ends)
+    last = grid.slots(ends.times, ends.series)
+    last -= grid.stamps(last, ends.series) > ends.times
+    return grid.stamps(last[series] + np.maximum(slots - records.lasts[series], 0), series)

@@ -1,0 +1,77 @@
+"""Exports of Arbin battery cyclers."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pydantic import PositiveFloat
+
+from prequent import Floats, InputError, Reader, hookimpl
+from prequent_readers.csv import Csv
+from prequent_readers.excel import Excel
+
+_TIME = "Test_Time(s)"
+_STEP = "Step_Index"
+_CHARGE = "Charge_Capacity(Ah)"
+_DISCHARGE = "Discharge_Capacity(Ah)"
+
+
+class Arbin(Reader):
+    """A cycler's workbook or CSV file, with `soc`, the state of charge, by coulomb counting.
+
+    `soc` is 1 at full charge, and falls by the net charge drawn since then over the capacity.
+    """
+
+    capacity: PositiveFloat | None = None
+    """The cell's capacity in Ah. When left out, the most drawn after full charge, so that `soc`
+    runs from 1 to 0. A cell that gives more than a stated capacity ends a little below 0."""
+    full_step: int | None = None
+    """The `Step_Index` at whose first end the cell is full. When left out, the cell is full where
+    it holds the most charge."""
+
+    def read(self, path: Path, columns: Sequence[str]) -> pd.DataFrame:
+        reader = Csv() if path.suffix.lower() == ".csv" else Excel()
+        table = reader.read(path, [*columns, _TIME, _CHARGE, _DISCHARGE])
+        table = table[np.isfinite(_numbers(table, _TIME))]
+        table = table.iloc[np.argsort(_numbers(table, _TIME), kind="stable")]
+        if table.empty:
+            raise InputError(f"No row has a {_TIME!r}. Export the channel's data.")
+        held = _total(table, _CHARGE) - _total(table, _DISCHARGE)
+        full = int(held.argmax()) if self.full_step is None else self._end_of_step(table)
+        capacity = self.capacity or held[full] - held[full:].min()
+        if capacity <= 0:
+            problem = "The cell is never discharged after full charge. State its capacity in Ah."
+            raise InputError(problem, ("capacity",))
+        table["soc"] = 1 + (held - held[full]) / capacity
+        table.attrs = {"time": _TIME}  # Date_Time is rounded to the second, and so repeats.
+        return table
+
+    def _end_of_step(self, table: pd.DataFrame) -> int:
+        inside = _numbers(table, _STEP) == self.full_step
+        if not inside.any():
+            problem = f"No row has a {_STEP} of {self.full_step}. Name the last step of the charge."
+            raise InputError(problem, ("full_step",))
+        return int(np.argmax(inside & ~np.append(inside[1:], False)))
+
+
+def _numbers(table: pd.DataFrame, name: str) -> Floats:
+    for position, column in enumerate(table.columns):
+        if Reader.fold(column) == Reader.fold(name):
+            return pd.to_numeric(table.iloc[:, position], errors="coerce").to_numpy(np.float64)
+    raise InputError(f"There is no column {name!r}, so this is no Arbin export. Change the reader.")
+
+
+def _total(table: pd.DataFrame, name: str) -> Floats:
+    """A running count of charge, carried over the points at which a schedule resets it."""
+    counter = _numbers(table, name)
+    if not np.isfinite(counter).all():
+        row = table.index[np.argmin(np.isfinite(counter))]
+        raise InputError(f"Row {row} has no number under {name!r}. Correct or delete the row.")
+    reset = counter[1:] < counter[:-1] / 2
+    return counter + np.cumsum(np.append(0, np.where(reset, counter[:-1], 0)))
+
+
+@hookimpl
+def prequent_readers() -> dict[str, type[Reader]]:
+    return {"arbin": Arbin}
