@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import AfterValidator, Field
 
 from prequent import Decomposer, Floats, InputError, Task
-from prequent_decomposers import linear
+from prequent_decomposers import linear, robust
 from prequent_decomposers.smoothers import Smoothers
 from prequent_decomposers.spans import choose_span
 
@@ -29,7 +29,7 @@ class SeasonalDecomposer(Decomposer):
     span: int | None = Field(default=None, ge=4)
     """Steps of history decomposed at each origin: 7 of the longest period, less in short data."""
     robust: bool = False
-    """Weigh outliers down, so that they end up in the residual. Far slower than the plain fit."""
+    """Weigh outliers down, so that they end up in the residual. Slower than the plain fit."""
     seasonal_deg: int = Field(default=1, ge=0, le=1)
     """Degree of the local fit across cycles: 0 for a level, 1 for a line."""
     trend_deg: int = Field(default=1, ge=0, le=1)
@@ -53,8 +53,6 @@ class SeasonalDecomposer(Decomposer):
             )
         # Both fits work on the change from the last value, so a high level costs no precision.
         if self.robust:
-            from prequent_decomposers import robust  # numba is slow to import
-
             parts = robust.split(windows, keep, passes, self.outer_iter)
         else:
             parts = linear.split(windows, keep, passes)
@@ -97,4 +95,7 @@ class SeasonalDecomposer(Decomposer):
                 f"Raise span to at least {least:,}, or use a period of at most {self.span // 2:,}.",
                 key=(option,),
             )
+        if self.robust and self.span is None:
+            # Under four cycles the fit is near exact, and the weights follow rounding errors.
+            least = max(least, min(4 * period, room // 2))
         return choose_span(self.span, 7 * period, least, task)

@@ -1,5 +1,8 @@
 """The compiled kernel of empirical mode decomposition."""
 
+from collections.abc import Callable
+from typing import TypeVar, cast
+
 import numpy as np
 from numba import njit
 
@@ -8,16 +11,21 @@ from prequent import Floats, Ints
 _MIRRORED = 2
 """Extrema of each kind that are reflected about each end of the window."""
 
-_kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+Kernel = TypeVar("Kernel", bound=Callable[..., object])
+
+
+def _kernel(function: Kernel) -> Kernel:
+    compiler = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+    return cast(Kernel, compiler(function))
 
 
 @_kernel
 def sift(windows: Floats, sifts: int, result: Floats) -> None:
     """Write the modes of `(n, length)`, then the residue, into the zeros of `(n, keep, k)`."""
     length, keep, modes = windows.shape[1], result.shape[1], result.shape[2] - 1
-    rest, mode, mean = np.empty(length), np.empty(length), np.empty(length)
+    rest, mode = np.empty(length), np.empty(length)
     turns = np.empty(length, np.int64)
-    work = np.empty((4, length + 2 * _MIRRORED + 2))
+    work = np.empty((6, length + 2 * _MIRRORED + 2))
     for row in range(len(windows)):
         # Working on the change from the last value keeps the precision under a high level.
         level = windows[row, -1]
@@ -26,7 +34,7 @@ def sift(windows: Floats, sifts: int, result: Floats) -> None:
         for index in range(modes):
             for step in range(length):
                 mode[step] = rest[step]
-            if not _sift_mode(mode, sifts, turns, mean, work):
+            if not _sift_mode(mode, sifts, turns, work):
                 break
             for step in range(length):
                 rest[step] -= mode[step]
@@ -37,21 +45,18 @@ def sift(windows: Floats, sifts: int, result: Floats) -> None:
 
 
 @_kernel
-def _sift_mode(mode: Floats, sifts: int, turns: Ints, mean: Floats, work: Floats) -> bool:
+def _sift_mode(mode: Floats, sifts: int, turns: Ints, work: Floats) -> bool:
     """Take the mean envelope off `mode`, `sifts` times. False if it holds no oscillation."""
     for done in range(sifts):
         count = _find_turns(mode, turns)
         if count < 2:
             return done > 0
-        for step in range(len(mode)):
-            mean[step] = 0.0
         sign = 1.0 if mode[turns[0]] > mode[turns[1]] else -1.0
-        for kind in range(2):  # maxima and minima alternate
-            knots = _place_knots(mode, turns[kind:count:2], sign, work[0], work[1])
-            _add_spline(work[0, :knots], work[1], work[2], work[3], mean)
-            sign = -sign
-        for step in range(len(mode)):
-            mode[step] -= 0.5 * mean[step]
+        # Maxima and minima alternate, so every other turn belongs to one envelope.
+        first = _place_knots(mode, turns[0:count:2], sign, work[0], work[1])
+        second = _place_knots(mode, turns[1:count:2], -sign, work[2], work[3])
+        _take_half(work[0, :first], work[1], work[4], work[5], mode)
+        _take_half(work[2, :second], work[3], work[4], work[5], mode)
     return True
 
 
@@ -78,12 +83,12 @@ def _place_knots(values: Floats, extrema: Ints, sign: float, times: Floats, heig
         count += 1
     # An end that lies beyond its nearest extremum would otherwise stick out of the envelope.
     times[count], heights[count] = 0, values[0]
-    count += sign * (values[0] - values[extrema[0]]) > 0
+    count += int(sign * (values[0] - values[extrema[0]]) > 0)
     for step in extrema:
         times[count], heights[count] = step, values[step]
         count += 1
     times[count], heights[count] = last, values[last]
-    count += sign * (values[last] - values[extrema[-1]]) > 0
+    count += int(sign * (values[last] - values[extrema[-1]]) > 0)
     for index in range(1, mirrored + 1):
         times[count], heights[count] = 2 * last - extrema[-index], values[extrema[-index]]
         count += 1
@@ -91,8 +96,8 @@ def _place_knots(values: Floats, extrema: Ints, sign: float, times: Floats, heig
 
 
 @_kernel
-def _add_spline(times: Floats, heights: Floats, bend: Floats, ratio: Floats, total: Floats) -> None:
-    """Add the natural cubic spline through the knots to `total`, at steps 0, 1, 2, ..."""
+def _take_half(times: Floats, heights: Floats, bend: Floats, ratio: Floats, mode: Floats) -> None:
+    """Take half of the natural cubic spline through the knots off `mode`."""
     # A tridiagonal solve for `bend`, a sixth of the second derivative at each knot.
     last = len(times) - 1
     bend[0] = bend[last] = ratio[0] = 0.0
@@ -111,6 +116,7 @@ def _add_spline(times: Floats, heights: Floats, bend: Floats, ratio: Floats, tot
         gap = times[knot + 1] - start
         linear = (heights[knot + 1] - height) / gap - gap * (2 * bend[knot] + bend[knot + 1])
         square, cube = 3 * bend[knot], (bend[knot + 1] - bend[knot]) / gap
-        for step in range(max(0, int(start)), min(len(total), int(times[knot + 1]))):
+        for step in range(max(0, int(start)), min(len(mode), int(times[knot + 1]))):
             since = step - start
-            total[np.uint64(step)] += height + since * (linear + since * (square + since * cube))
+            spline = height + since * (linear + since * (square + since * cube))
+            mode[np.uint64(step)] -= 0.5 * spline  # unsigned, to skip the test for a wrap-around
