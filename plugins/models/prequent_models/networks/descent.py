@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import jax
@@ -46,6 +45,8 @@ class Descent:
     module: nn.Module
     optimizer: Literal["adam", "sgd"]
     loss: Literal["mse", "mae", "cross-entropy"]
+    brief: bool
+    """Whether training is over sooner than the compiler could optimise it."""
 
     def start(self, vector: NDArray[np.float32]) -> Point:
         shapes = jax.eval_shape(_OPTIMIZERS[self.optimizer].init, vector)
@@ -55,13 +56,14 @@ class Descent:
         self, layout: Layout, point: Point, columns: Columns, rows: Ints, batch: int, rates: Floats
     ) -> tuple[Point, float]:
         """Update once for each `batch` of `rows`, at its rate. Also returns the mean loss."""
+        descend = _unoptimised if self.brief else _optimised
         total = 0.0
         size = _BATCHES * batch
         for start in range(0, len(rows), size):
             chosen = rows[start : start + size]
             index = np.resize(chosen, (_BATCHES, batch))
             real = (np.arange(size) < len(chosen)).reshape(index.shape)
-            point, loss = _descend(
+            point, loss = descend(
                 self,
                 layout,
                 point,
@@ -74,7 +76,6 @@ class Descent:
         return point, total / len(rows)
 
 
-@partial(jax.jit, static_argnums=(0, 1))
 def _descend(
     descent: Descent,
     layout: Layout,
@@ -99,3 +100,9 @@ def _descend(
 
     point, total = jax.lax.fori_loop(0, count, update, (point, jnp.float32(0)))
     return point, total * real.shape[1]
+
+
+_optimised = jax.jit(_descend, static_argnums=(0, 1))
+_unoptimised = jax.jit(
+    _descend, static_argnums=(0, 1), compiler_options={"xla_backend_optimization_level": 0}
+)

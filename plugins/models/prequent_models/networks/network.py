@@ -19,6 +19,8 @@ from prequent_models.networks.weights import Weights
 # Every prediction is made in a block of this many rows. One shape means one compilation and the
 # same arithmetic for a row in any batch, and a small one keeps a single forecast quick.
 _BLOCK = 16
+# Below about this much work, optimising the compiled code takes longer than it saves.
+_BRIEF = 3e8
 _RATES = {"adam": 0.003, "sgd": 0.03}
 
 
@@ -49,11 +51,6 @@ class Network(WindowModel):
     def fit(self, examples: Examples, context: Context) -> State:
         windows, targets = examples.gather()
         direction = context.task.predict == "direction"
-        descent = Descent(
-            Predictor(self.encoder(), examples.outputs),
-            self.optimizer,
-            "cross-entropy" if direction else self.loss,
-        )
         batch = self.batch or (128 if len(windows) >= 4096 else 32)
         schedule = Schedule(
             epochs=self.epochs or min(max(30, 2000 * batch // len(windows)), 200),
@@ -62,6 +59,13 @@ class Network(WindowModel):
             patience=self.patience,
         )
         columns = [part.astype(np.float32) for part in (*_inputs(windows), targets)]
+        work = schedule.epochs * sum(column.size for column in columns) * self.hidden**2
+        descent = Descent(
+            Predictor(self.encoder(), examples.outputs),
+            self.optimizer,
+            "cross-entropy" if direction else self.loss,
+            brief=work < _BRIEF,
+        )
         weights = train(descent, schedule, columns, context)
         return {"weights": weights, "outputs": examples.outputs, "direction": direction}
 

@@ -68,7 +68,7 @@ def _forward(matrix: jax.Array, inputs: jax.Array) -> tuple[Pair, tuple[jax.Arra
 def _backward(kept: tuple[jax.Array, _Step], gradients: Pair) -> Pair:
     matrix, steps = kept
     d_states, d_last = gradients
-    from_state, from_input = jnp.hsplit(matrix.T, [d_last.shape[1]])
+    from_state, from_input = jnp.split(matrix.T, [d_last.shape[1]], axis=1)
 
     def retreat(
         carry: tuple[Pair, jax.Array, _Step], row: Pair
@@ -88,7 +88,7 @@ def _backward(kept: tuple[jax.Array, _Step], gradients: Pair) -> Pair:
             ]
         )
         # Carrying the next step makes XLA copy it out whole. Scanning over `steps` would fuse the
-        # slice into each use above, and those strided reads from memory cost more than the products.
+        # slice into each use above, and those strided reads cost more than the products.
         earlier = jax.tree.map(lambda each: each[jnp.maximum(index - 1, 0)], steps)
         passed = d_gates @ from_state, d_cell * _share(keep)
         return (passed, d_matrix + step.seen.T @ d_gates, earlier), d_gates @ from_input

@@ -11,7 +11,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import linen as nn
-from flax.traverse_util import flatten_dict, unflatten_dict
 from numpy.typing import NDArray
 
 Shape: TypeAlias = tuple[int, ...]
@@ -24,9 +23,10 @@ Weights: TypeAlias = dict[str, Any]
 @lru_cache(maxsize=256)
 def lay_out(module: nn.Module, inputs: tuple[Shape, ...]) -> Layout:
     """The layout of a module's weights, given the shape of one row of each input."""
-    rows = [jax.ShapeDtypeStruct((1, *shape), np.float32) for shape in inputs]
+    rows = [np.zeros((1, *shape), np.float32) for shape in inputs]
     variables = jax.eval_shape(lambda *rows: module.init(jax.random.key(0), *rows), *rows)
-    return tuple((path, each.shape) for path, each in flatten_dict(variables["params"]).items())
+    leaves = jax.tree.leaves_with_path(variables["params"])
+    return tuple((tuple(entry.key for entry in path), each.shape) for path, each in leaves)
 
 
 def draw(layout: Layout, random: np.random.Generator) -> NDArray[np.float32]:
@@ -48,6 +48,11 @@ def unpack(layout: Layout, vector: jax.Array | NDArray[np.float32]) -> Weights:
     """Cut the vector into its named arrays."""
     ends = np.cumsum([math.prod(shape) for _, shape in layout])[:-1]
     # The gradient of a split is one concatenation; that of each slice is as long as the vector.
-    parts = np.split(vector, ends) if isinstance(vector, np.ndarray) else jnp.split(vector, ends)
-    arrays = {path: part.reshape(shape) for (path, shape), part in zip(layout, parts, strict=True)}
-    return dict(unflatten_dict(arrays))
+    split: Any = np.split if isinstance(vector, np.ndarray) else jnp.split
+    weights: Weights = {}
+    for ((*layers, name), shape), part in zip(layout, split(vector, ends), strict=True):
+        branch = weights
+        for layer in layers:
+            branch = branch.setdefault(layer, {})
+        branch[name] = part.reshape(shape)
+    return weights
