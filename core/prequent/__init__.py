@@ -1,6 +1,8 @@
 """Forecasting that cannot see the future by accident. These are the public names."""
 
 from prequent.arrays import Floats, Ints, Mask
+from prequent.backtesting.explanation import Explanation
+from prequent.backtesting.result import Result
 from prequent.contracts.context import Context, Member
 from prequent.contracts.decomposer import Decomposer
 from prequent.contracts.metric import Metric, Outcomes, Score
@@ -30,23 +32,37 @@ from prequent.errors import (
     listing,
     suggest,
 )
-from prequent.events import Epoch, Event, Finished, Note, Progress, Trial
+from prequent.events import Epoch, Event, Fallback, Finished, Note, Progress, Trial
+from prequent.saving.atomic import replacing
+from prequent.saving.fitted import Fitted, load
+from prequent.spec.data import Data
+from prequent.spec.forecaster import Forecaster, Several
+from prequent.spec.run import Backtest, Run
+from prequent.spec.section import PluginSpec
+from prequent.study import Host, Study, backtest, fit, read
 
 __all__ = [
     "KINDS",
+    "Backtest",
     "CancelledError",
     "Context",
+    "Data",
     "Decomposer",
     "Epoch",
     "Evaluate",
     "Event",
     "Examples",
+    "Explanation",
+    "Fallback",
     "Finished",
+    "Fitted",
     "Floats",
+    "Forecaster",
     "Head",
     "Histories",
     "History",
     "HistoryModel",
+    "Host",
     "IncompleteError",
     "InputError",
     "Ints",
@@ -59,6 +75,7 @@ __all__ = [
     "Outcomes",
     "Plugin",
     "PluginError",
+    "PluginSpec",
     "PrequentError",
     "Progress",
     "Published",
@@ -66,9 +83,13 @@ __all__ = [
     "Reader",
     "Recipe",
     "Registry",
+    "Result",
+    "Run",
     "Score",
+    "Several",
     "State",
     "Strategy",
+    "Study",
     "Table",
     "Task",
     "Transform",
@@ -76,7 +97,12 @@ __all__ = [
     "Tuner",
     "WindowModel",
     "Windows",
+    "backtest",
+    "fit",
     "hookimpl",
     "listing",
+    "load",
+    "read",
+    "replacing",
     "suggest",
 ]

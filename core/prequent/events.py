@@ -20,6 +20,14 @@ class Note(Event):
 
 
 @dataclass(frozen=True)
+class Fallback(Event):
+    """A series got the naive forecast at some or all of its origins."""
+
+    series: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Progress(Event):
     """`done` of the forecaster's `total` folds are finished."""
 

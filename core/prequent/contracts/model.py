@@ -5,13 +5,13 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, Protocol
 
 import numpy as np
 
 from prequent.arrays import Floats, Ints, Mask
 from prequent.contracts.plugin import Learner, State, Task
+from prequent.lazy import lazy
 
 if TYPE_CHECKING:
     from prequent.contracts.context import Context
@@ -31,7 +31,7 @@ class Windows:
     def __len__(self) -> int:
         return len(self.sequence)
 
-    @cached_property
+    @lazy
     def flat(self) -> Floats:
         """`(n, features)`: all three, side by side."""
         parts = (self.sequence, self.ahead, self.static)

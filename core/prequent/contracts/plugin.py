@@ -19,13 +19,14 @@ class Task:
 
     horizon: int
     length: int
-    """Steps in the longest training series."""
+    """Training steps in a typical series: the median, with long series weighing more."""
     predict: Literal["value", "direction"] = "value"
     periods: tuple[int, ...] = ()
     """Cycles that the clock implies and the data can hold, in steps: the season, then longer."""
     past: tuple[str, ...] = ()
     known: tuple[str, ...] = ()
     levels: tuple[float, ...] = ()
+    target: str = ""
 
     @property
     def season(self) -> int | None:

@@ -6,6 +6,8 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from typing import ClassVar, Protocol, TypeAlias
 
+import numpy as np
+
 from prequent.arrays import Floats
 from prequent.contracts.plugin import Plugin, Task
 
@@ -33,6 +35,6 @@ class Strategy(Plugin):
     def plan(self, task: Task, rows: Callable[[Sequence[int]], int]) -> Sequence[Sequence[int]]:
         """The steps that each model learns. `rows(steps)` counts the training rows it would get."""
 
-    @abstractmethod
     def predict(self, heads: Sequence[Head], origins: Origins, task: Task) -> Floats:
-        """`(n, len(task.steps))`, from the models in the order of `plan`."""
+        """`(n, len(task.steps))`, from the models in the order of `plan`: side by side."""
+        return np.concatenate([head(origins) for head in heads], axis=1)

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from prequent.arrays import Floats, Ints
+from prequent.lazy import lazy
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +47,7 @@ class Panel:
         for array in (self.values, self.known, self.calendar, self.static):
             array.flags.writeable = False
 
-    @cached_property
+    @lazy
     def starts(self) -> Ints:
         sizes = self.lengths + self.horizon
         return np.cumsum(sizes) - sizes
@@ -59,7 +61,7 @@ class Panel:
     def dated(self) -> bool:
         return isinstance(self.times, pd.DatetimeIndex)
 
-    @cached_property
+    @lazy
     def digest(self) -> str:
         """A SHA-256 of the names, times and numbers."""
         labels = (self.names, self.columns, self.known_columns, self.static_columns)
@@ -69,7 +71,7 @@ class Panel:
             digest.update(np.ascontiguousarray(array).ravel().data)
         return digest.hexdigest()
 
-    @cached_property
+    @lazy
     def instants(self) -> Floats:
         """`times` as numbers that keep their order: for dates, microseconds since 1970 in UTC."""
         if isinstance(self.times, pd.DatetimeIndex):
@@ -79,19 +81,43 @@ class Panel:
     def series_of(self, rows: Ints) -> Ints:
         return np.searchsorted(self.starts, rows, side="right") - 1
 
+    def offsets(self, rows: Ints) -> Ints:
+        """Each row's place in its series, from 0."""
+        return rows - self.starts[self.series_of(rows)]
+
+    def runs(self, rows: Ints) -> Iterator[tuple[int, slice]]:
+        """Each series that ascending `rows` touch, with its stretch of `rows`."""
+        series = self.series_of(rows)
+        edges = np.flatnonzero(np.diff(series, prepend=-1, append=-1)).tolist()
+        for first, stop in pairwise(edges):
+            yield int(series[first]), slice(first, stop)
+
     def cut(self, lengths: Ints) -> Panel:
-        """A copy with only the first `lengths[s]` steps of each series, and no empty series."""
+        """Only the first `lengths[s]` steps of each series, and no empty series."""
+        kept = np.flatnonzero(lengths)
+        return self._take(kept, lengths[kept])
+
+    def only(self, series: int) -> Panel:
+        return self._take(np.array([series]), self.lengths[series : series + 1])
+
+    def upto(self, origins: Ints) -> tuple[Panel, Ints]:
+        """The panel cut at each series' last origin, and the same origins as rows of it."""
+        series, offsets = self.series_of(origins), self.offsets(origins)
+        last = np.diff(series, append=-1) != 0
+        panel = self._take(series[last], offsets[last] + 1)
+        return panel, panel.starts[np.cumsum(last) - last] + offsets
+
+    def _take(self, kept: Ints, lengths: Ints) -> Panel:
         if np.array_equal(lengths, self.lengths):
             return self
-        kept = np.flatnonzero(lengths)
-        sizes = lengths[kept] + self.horizon
+        sizes = lengths + self.horizon
         rows = ranges(self.starts[kept], sizes)
         values = self.values[rows]
         values[ranges(np.cumsum(sizes) - self.horizon, np.full(len(kept), self.horizon))] = np.nan
         return replace(
             self,
             names=tuple(self.names[series] for series in kept),
-            lengths=lengths[kept],
+            lengths=lengths,
             times=self.times[rows],
             values=values,
             known=self.known[rows],

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from importlib import metadata
 from typing import Any, TypeVar, cast
 
@@ -12,6 +11,7 @@ from prequent.contracts.plugin import Plugin
 from prequent.discovery.hooks import KINDS, Hooks
 from prequent.errors import InputError, PluginError, suggest
 from prequent.events import Event
+from prequent.lazy import lazy
 from prequent.spec.section import PluginSpec, validate
 
 Kind = TypeVar("Kind", bound=Plugin)
@@ -82,7 +82,7 @@ class Registry:
         named = validate(PluginSpec, spec)
         return cast(Kind, validate(self.load(kind.kind, named.name), named.options))
 
-    @cached_property
+    @lazy
     def _entries(self) -> dict[tuple[str, str], list[metadata.EntryPoint]]:
         installed = metadata.entry_points()
         entries: dict[tuple[str, str], list[metadata.EntryPoint]] = {}

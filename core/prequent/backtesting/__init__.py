@@ -1,0 +1,1 @@
+"""Running forecasters over folds, and scoring them."""

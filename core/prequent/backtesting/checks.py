@@ -1,0 +1,76 @@
+"""Refusing, before any training, what a run cannot do with its data."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from prequent.backtesting.folds import Fold
+from prequent.backtesting.tuning import build_tuner, tuning_folds
+from prequent.contracts.plugin import Task
+from prequent.data.panel import Panel
+from prequent.discovery.registry import Registry
+from prequent.errors import InputError, under
+from prequent.fitting.plan import Plan, typical
+from prequent.spec.run import Run
+
+
+def task_for(run: Run, panel: Panel, fold: Fold) -> Task:
+    """The run's task, with the seasons that the fold's training span can hold."""
+    length = typical(fold.pooled)
+    periods = tuple(period for period in panel.periods if 2 * period <= length)
+    if run.season is not None:
+        longer = (each for each in periods if each > run.season and each % run.season == 0)
+        periods = (run.season, *longer) if run.season > 1 else ()
+        if run.season > fold.pooled.max():
+            raise InputError(
+                f"A season of {run.season:,} steps is longer than the training span of "
+                f"{fold.pooled.max():,}. Shorten it, or set it to 1 for none.",
+                ("season",),
+            )
+    target, past, known = panel.columns[0], panel.columns[1:], panel.known_columns
+    return Task(run.horizon, length, run.predict, periods, past, known, run.levels, target)
+
+
+def check_options(plan: Plan, registry: Registry) -> None:
+    """Check the plugins that a plan builds only once it fits: its tuner's and its members'."""
+    if plan.spec.tune:
+        build_tuner(plan, registry)
+    for index, each in enumerate(plan.members(registry)):
+        with under("model", "members", index):
+            check_options(each, registry)
+
+
+def check_fit(plan: Plan, panel: Panel, fold: Fold, registry: Registry) -> None:
+    """Check that a forecaster suits the fold's training span."""
+    lengths = fold.pooled if plan.pooled else fold.own
+    if not lengths.any():
+        raise InputError(
+            "It fits a model to each series, so it cannot be tested on series that it was not "
+            "trained on. Use `test` instead of `test_series`, or a pooled model.",
+            ("model",),
+        )
+    prepared = plan.prepared(lengths if plan.pooled else lengths.max(keepdims=True))
+    inputs = len(panel.columns) - 1 + panel.known.shape[1] + panel.calendar.shape[1]
+    if plan.windowed and not panel.horizon and not inputs + panel.static.shape[1]:
+        raise InputError("Horizon 0 hides the target, so name some `past` columns as inputs.")
+    if plan.spec.tune:
+        tuning_folds(panel.cut(fold.pooled), build_tuner(prepared, registry).plugin.folds)
+    for index, each in enumerate(prepared.members(registry)):
+        with under("model", "members", index):
+            check_fit(each, panel, replace(fold, own=lengths), registry)
+
+
+def check_future(panel: Panel) -> None:
+    """A live forecast needs every `known` value over its horizon."""
+    rows = (panel.ends[:, None] + np.arange(panel.horizon)).ravel()
+    lacking = np.argwhere(np.isnan(panel.known[rows]))
+    if len(lacking):
+        row, column = rows[lacking[0, 0]], lacking[0, 1]
+        series = panel.names[panel.series_of(row)]
+        where = f" in the series {series!r}" if len(panel.names) > 1 else ""
+        raise InputError(
+            f"The column {panel.known_columns[column]!r} has no value for {panel.times[row]}"
+            f"{where}. Add rows after the last target value that give it over the whole horizon "
+            f"of {panel.horizon:,}.",
+            ("data", "known"),
+        )

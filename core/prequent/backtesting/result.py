@@ -1,0 +1,198 @@
+"""What a backtest found."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from prequent.arrays import Floats, Ints
+from prequent.backtesting.explanation import Explanation, explain
+from prequent.backtesting.scoring import scores
+from prequent.contracts.metric import Metric, Outcomes, Score
+from prequent.contracts.plugin import Task
+from prequent.contracts.recipe import Recipe
+from prequent.data.panel import Panel, ranges
+from prequent.discovery.part import Part
+from prequent.errors import InputError, suggest
+from prequent.events import Epoch, Fallback, Note, Trial
+from prequent.fitting.session import Session
+from prequent.fitting.trained import Trained
+from prequent.lazy import lazy
+from prequent.spec.run import BASELINES, Run
+from prequent.tables import forecast_table
+
+SCORE_COLUMNS = ["forecaster", "metric", "step", "value", "n", "lookahead"]
+_ROWS_AT_ONCE = 500_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """A backtest's forecasts and scores. The frames are built when first asked for."""
+
+    run: Run
+    task: Task
+    outcomes: Mapping[str, Outcomes]
+    """Each finished forecaster's arrays. All have the same rows: those of `origins`."""
+    notes: Sequence[Note]
+    failures: Mapping[str, str]
+    """Why each missing forecaster did not finish."""
+    fallbacks: Sequence[Fallback]
+    epochs: Sequence[Epoch]
+    trials: Sequence[Trial]
+    seconds: Mapping[str, float]
+    """From each forecaster's start to its finish, with others running beside it."""
+    recipe: Recipe | None
+    _scores: Mapping[str, Mapping[str, Score]]
+    _metrics: Sequence[Part[Metric]]
+    _panel: Panel
+    _origins: Ints
+    _fits: Mapping[str, Trained]
+    _session: Session
+
+    @property
+    def baselines(self) -> list[str]:
+        return [name for name in BASELINES if name in self.outcomes]
+
+    @property
+    def lookahead(self) -> list[str]:
+        """The forecasters that were allowed to see the future."""
+        asked = self.run.forecasters
+        return [name for name in self.outcomes if name in asked and asked[name].lookahead]
+
+    @property
+    def metric(self) -> Metric:
+        """The metric that ranks the forecasters."""
+        return self._metrics[0].plugin
+
+    @property
+    def metric_name(self) -> str:
+        return next(iter(next(iter(self._scores.values()))))
+
+    @lazy
+    def ranking(self) -> list[str]:
+        """The honest forecasters, best first. A tie goes to the baseline."""
+        sign = -1 if self.metric.better == "higher" else 1
+
+        def place(name: str) -> tuple[float, bool, str]:
+            value = sign * self._scores[name][self.metric_name].overall
+            return (
+                np.inf if np.isnan(value) else float(f"{value:.12g}"),
+                name not in BASELINES,
+                name,
+            )
+
+        return sorted(self.outcomes.keys() - self.lookahead, key=place)
+
+    @property
+    def best(self) -> str:
+        return self.ranking[0]
+
+    @property
+    def data_hash(self) -> str:
+        return self._panel.digest
+
+    @lazy
+    def scores(self) -> pd.DataFrame:
+        """`forecaster, metric, step, value, n, lookahead`, with `step` a number or `all`."""
+        rows = [
+            (name, label, step, value, count, name in self.lookahead)
+            for name, named in self._scores.items()
+            for label, score in named.items()
+            for step, value, count in (
+                *zip(self.task.steps, score.steps, score.counts, strict=True),
+                ("all", score.overall, score.counts.sum()),
+            )
+        ]
+        return pd.DataFrame(rows, columns=SCORE_COLUMNS)
+
+    @lazy
+    def series_scores(self) -> pd.DataFrame:
+        """`forecaster, series, metric, value, n, lookahead`: each series' score over all steps."""
+        runs, marked = list(self._panel.runs(self._origins)), self.lookahead
+        rows = [
+            (name, outcomes.names[series], label, score.overall, score.counts.sum(), name in marked)
+            for name, outcomes in self.outcomes.items()
+            for series, span in runs
+            for metric in self._metrics
+            for label, score in scores(metric, _one_series(outcomes, series, span)).items()
+        ]
+        return pd.DataFrame(rows, columns=["forecaster", "series", "metric", *SCORE_COLUMNS[3:]])
+
+    @lazy
+    def forecasts(self) -> pd.DataFrame:
+        """`forecaster, series, origin, step, time, actual, forecast`, the bounds, `lookahead`."""
+        return pd.concat(self.forecast_chunks(), ignore_index=True)
+
+    def forecast_chunks(self) -> Iterator[pd.DataFrame]:
+        """`forecasts` in pieces, for backtests too large to hold as one frame."""
+        size = max(1, _ROWS_AT_ONCE // len(self.task.steps))
+        for name, outcomes in self.outcomes.items():
+            for first in range(0, len(self._origins), size):
+                rows = slice(first, first + size)
+                part = _rows(outcomes, rows)
+                origins = self._origins[rows]
+                table = forecast_table(name, self._panel, origins, part.forecast, part.bounds)
+                table.insert(2, "origin", self._panel.times[origins].repeat(len(self.task.steps)))
+                table.insert(5, "actual", part.actual.ravel())
+                yield table.assign(lookahead=name in self.lookahead)
+
+    @lazy
+    def origins(self) -> pd.DataFrame:
+        """A row for each row of `outcomes`: `series`, `origin` (a time), `row` (its in `table`)."""
+        panel, series = self._panel, self._panel.series_of(self._origins)
+        return pd.DataFrame(
+            {
+                "series": pd.Categorical.from_codes(series, pd.Index(panel.names)),
+                "origin": panel.times[self._origins],
+                "row": self._origins - series * panel.horizon,
+            }
+        )
+
+    @lazy
+    def table(self) -> pd.DataFrame:
+        """The data on its clock, gaps as NaN: the target, `past` and `known`, by series and time."""
+        panel = self._panel
+        rows = ranges(panel.starts, panel.lengths)
+        series = pd.Categorical.from_codes(panel.series_of(rows), pd.Index(panel.names))
+        levels: list[Any] = [series, panel.times[rows]]
+        return pd.DataFrame(
+            np.column_stack([panel.values[rows], panel.known[rows]]),
+            index=pd.MultiIndex.from_arrays(levels, names=["series", "time"]),
+            columns=[*panel.columns, *panel.known_columns],
+        )
+
+    def loss(self, forecaster: str) -> Floats:
+        """`(n, steps)`: each forecast's loss under the ranking metric, NaN where there is none."""
+        with self._metrics[0].blamed():
+            return self.metric.loss(self.outcomes[self._known(forecaster)])
+
+    def explain(self, forecaster: str) -> Explanation:
+        """What a forecaster's first fit does to one of the series it was tested on."""
+        fit = self._fits[self._known(forecaster)]
+        return explain(self._session, fit, self._panel, self._origins)
+
+    def _known(self, name: str) -> str:
+        if name not in self.outcomes:
+            raise InputError(f"There is no forecaster {name!r}. {suggest(name, self.outcomes)}")
+        return name
+
+
+def _rows(outcomes: Outcomes, rows: slice) -> Outcomes:
+    return replace(
+        outcomes,
+        actual=outcomes.actual[rows],
+        forecast=outcomes.forecast[rows],
+        series=outcomes.series[rows],
+        bounds={level: (low[rows], high[rows]) for level, (low, high) in outcomes.bounds.items()},
+    )
+
+
+def _one_series(outcomes: Outcomes, series: int, rows: slice) -> Outcomes:
+    part, one = _rows(outcomes, rows), slice(series, series + 1)
+    return replace(
+        part, series=part.series - series, names=part.names[one], training=part.training[one]
+    )

@@ -1,0 +1,1 @@
+"""Fitting one forecaster on one fold, and forecasting with it."""

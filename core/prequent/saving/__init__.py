@@ -1,0 +1,1 @@
+"""Fitted forecasters, and the file that holds one."""

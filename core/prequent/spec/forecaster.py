@@ -1,0 +1,50 @@
+"""One entry of a run file's `forecasters`."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from prequent.spec.section import PluginSpec, Section
+
+MAX_WINDOW = 20_000
+
+Item = TypeVar("Item")
+Several = Annotated[
+    tuple[Item, ...],
+    BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value]),
+]
+"""A list, where a single item may stand without brackets."""
+
+
+class Forecaster(Section):
+    """A model, and how the data reaches it."""
+
+    model: PluginSpec
+    """The model."""
+    window: int | None = Field(default=None, ge=1, le=MAX_WINDOW)
+    """Steps that a window model sees. Follows from the season, the horizon and the length."""
+    transforms: Several[PluginSpec] = ()
+    """Cleaners and scalers, applied in order."""
+    decomposer: PluginSpec | None = None
+    """Splits the target into components, anew at each origin."""
+    components: Literal["inputs", "separate"] = "inputs"
+    """Give the components to one model as more inputs, or fit a model to each and add them up."""
+    anchor: Literal["last", "season", "none"] = "last"
+    """What a window model's target is a change from."""
+    level: bool = True
+    """Give a window model the last value, against the training mean, as one more input."""
+    scale: bool = True
+    """Standardise a window model's inputs and targets, each series by its own training span."""
+    strategy: PluginSpec = PluginSpec(name="mimo")
+    """How a window model covers the horizon."""
+    pool: bool | None = None
+    """One model across all series, or one for each. Left out, the model decides."""
+    tune: PluginSpec | None = None
+    """A tuner, which searches any of these options inside the training span."""
+    lookahead: Several[Literal["decomposition", "transforms", "inputs"]] = ()
+    """Let these stages see the future, to reproduce a study. Never ranked, chosen or saved."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_model_name(cls, value: Any) -> Any:
+        return {"model": value} if isinstance(value, str) else value

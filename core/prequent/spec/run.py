@@ -1,0 +1,154 @@
+"""A whole run."""
+
+import datetime
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+from pydantic import Field, PrivateAttr, ValidationError, field_validator, model_validator
+
+from prequent.errors import InputError
+from prequent.spec import runfile
+from prequent.spec.data import Data
+from prequent.spec.forecaster import Forecaster, Several
+from prequent.spec.section import PluginSpec, Section, explain, validate
+
+MAX_HORIZON = 10_000
+BASELINES = ("naive", "seasonal_naive")
+
+
+class Backtest(Section):
+    """Which forecasts are scored."""
+
+    test: int | str | None = None
+    """Each series' last `20%`, its last N steps, or from a date. Left out: 20%, or the horizon."""
+    test_series: Several[str] = ()
+    """Instead of `test`: train on the other series, and test on these."""
+    stride: int = Field(default=1, ge=1)
+    """Steps from one origin to the next."""
+    refit: Literal["never"] | Annotated[int, Field(ge=1)] = "never"
+    """Fit again every so many origins."""
+
+    @field_validator("test", mode="before")
+    @classmethod
+    def _check_test(cls, test: Any) -> Any:
+        if isinstance(test, datetime.date):
+            return test.isoformat()
+        if isinstance(test, str) and "%" in test:
+            share = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*%\s*", test)
+            if share and 0 < float(share[1]) < 100:
+                return f"{share[1]}%"
+        elif not isinstance(test, bool | float) and not (isinstance(test, int) and test < 1):
+            return int(test) if isinstance(test, str) and test.isdecimal() else test
+        raise ValueError(
+            f"{test!r} is no test span. Give a share between 0% and 100%, such as 20%, "
+            "a number of steps, or a date"
+        )
+
+    @field_validator("test_series", mode="before")
+    @classmethod
+    def _names_as_text(cls, names: Any) -> Any:
+        return [str(name) for name in (names if isinstance(names, list | tuple) else [names])]
+
+    @model_validator(mode="after")
+    def _one_way_to_test(self) -> Self:
+        if self.test_series and (self.test is not None or self.refit != "never"):
+            raise InputError("It cannot go with `test` or `refit`. Keep one.", ("test_series",))
+        return self
+
+
+class Run(Section):
+    """What to forecast, with what, and how to judge it. A mistake raises `InputError`."""
+
+    data: Data
+    """The data."""
+    horizon: int = Field(ge=0, le=MAX_HORIZON)
+    """Steps to forecast. 0 estimates the present from the `past` columns, without the target."""
+    predict: Literal["value", "direction"] = "value"
+    """The value, or its direction: 1 if above the last value known, else 0."""
+    season: int | None = Field(default=None, ge=1)
+    """Steps in a season; 1 for none. Follows from the clock when the data holds two seasons."""
+    backtest: Backtest = Field(default_factory=Backtest)
+    """Which forecasts are scored."""
+    forecasters: dict[str, Forecaster] = Field(
+        default_factory=lambda: {"auto": Forecaster(model=PluginSpec(name="auto"))}
+    )
+    """Forecasters by name, `auto` if left out. The baselines are added."""
+    metrics: Several[PluginSpec] = ()
+    """The first ranks the forecasters. Left out: `mae`, or `accuracy` for direction."""
+    levels: Several[Annotated[float, Field(ge=1, lt=100)]] = ()
+    """Interval levels in percent, such as `[80, 95]`."""
+    seed: int = Field(default=0, ge=0, lt=2**31)
+    """The only source of randomness."""
+    recipe: str | None = None
+    """The recipe whose published figures are shown beside the scores."""
+
+    _source: runfile.RunFile | None = PrivateAttr(default=None)
+
+    if not TYPE_CHECKING:
+
+        def __init__(self, **keys: Any) -> None:
+            try:
+                super().__init__(**keys)
+            except ValidationError as error:
+                raise explain(type(self), keys, error) from None
+
+    @field_validator("levels")
+    @classmethod
+    def _in_order(cls, levels: tuple[float, ...]) -> tuple[float, ...]:
+        return tuple(sorted(set(levels)))
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.predict == "direction" and self.horizon == 0:
+            raise InputError("A direction needs a horizon of 1 or more.", ("horizon",))
+        if self.predict == "direction" and self.levels:
+            raise InputError("A direction has no intervals. Remove `levels`.", ("levels",))
+        for name in BASELINES:
+            if self.forecasters.get(name) not in (None, baseline(name)):
+                raise InputError(
+                    "This name belongs to a baseline. Choose another.", ("forecasters", name)
+                )
+        return self
+
+    @classmethod
+    def from_yaml(cls, path: str | PathLike[str]) -> Self:
+        """Read a run file. `data.path` is taken relative to it."""
+        source = runfile.read(Path(path))
+        with source.locating():
+            run = validate(cls, source.keys)
+        run = run.model_copy(update={"data": anchored(run.data, source.path.parent)})
+        run._source = source
+        return run
+
+    def to_yaml(self) -> str:
+        """The run file that `from_yaml` reads back as this run."""
+        return runfile.write(self.model_dump(mode="json", exclude_unset=True))
+
+    @contextmanager
+    def locating(self) -> Iterator[None]:
+        """Add the run file's name and line to an `InputError` raised inside."""
+        if self._source is None:
+            yield
+        else:
+            with self._source.locating():
+                yield
+
+
+def baseline(name: str) -> Forecaster:
+    return Forecaster(model=PluginSpec(name=name))
+
+
+def anchored(data: Data, folder: Path) -> Data:
+    """`data` with its paths made absolute, starting from `folder`."""
+
+    def absolute(path: str) -> str:
+        return str(folder.absolute() / Path(path).expanduser())
+
+    if data.path is None:
+        return data
+    paths = absolute(data.path) if isinstance(data.path, str) else list(map(absolute, data.path))
+    return data.model_copy(update={"path": paths})

@@ -1,0 +1,1 @@
+"""From a panel to the inputs at each origin, using nothing after it."""

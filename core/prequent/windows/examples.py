@@ -1,0 +1,115 @@
+"""A window model's training rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from prequent.arrays import Floats, Ints
+from prequent.contracts.model import Windows
+from prequent.data.panel import ranges
+from prequent.fitting.session import Session
+from prequent.windows.inputs import Batch, Inputs
+from prequent.windows.standard import Standard, Standards
+
+MAX_NUMBERS = 40_000_000
+_INPUT_SAMPLE = 1024
+_TARGET_SAMPLE = 2**18
+
+
+def training_origins(inputs: Inputs, lengths: Ints, steps: Sequence[int]) -> Ints:
+    """Origins with a full history whose targets are real readings in the first `lengths` steps."""
+    panel, depth = inputs.panel, inputs.plan.depth
+    counts = np.maximum(lengths - (depth - 1) - max(steps), 0)
+    origins = ranges(panel.starts + depth - 1, counts)
+    real = ~np.isnan(panel.values[:, 0])
+    usable = np.ones(len(real), dtype=bool)
+    for step in steps:
+        usable[: len(real) - step] &= real[step:]
+    if panel.horizon:
+        usable &= inputs.source.target.last >= 0
+    return origins[usable[origins]]
+
+
+@dataclass(frozen=True)
+class LazyExamples:
+    """Implements `Examples`."""
+
+    inputs: Inputs
+    origins: Ints
+    steps: tuple[int, ...]
+    component: int | None
+    standards: Standards
+    session: Session
+
+    @property
+    def outputs(self) -> int:
+        return len(self.steps)
+
+    def __len__(self) -> int:
+        return len(self.origins)
+
+    def chunks(self) -> Iterator[tuple[Windows, Floats]]:
+        return self._built(self.origins)
+
+    def gather(self, cap: int | None = None) -> tuple[Windows, Floats]:
+        origins = self.origins
+        cap = min(cap or len(origins), max(1, MAX_NUMBERS // self.inputs.width))
+        if len(origins) > cap:
+            random = np.random.default_rng(self.session.seed)
+            origins = origins[np.sort(random.choice(len(origins), cap, replace=False))]
+            self.session.note(f"Trained on a random sample of {cap:,} rows, to bound its cost.")
+        whole: list[Floats] = []
+        done = 0
+        for windows, targets in self._built(origins):
+            parts = (windows.sequence, windows.ahead, windows.static, targets)
+            if len(targets) == len(origins):
+                return windows, targets
+            whole = whole or [np.empty((len(origins), *part.shape[1:])) for part in parts]
+            for into, part in zip(whole, parts, strict=True):
+                into[done : done + len(part)] = part
+            done += len(targets)
+        return Windows(*whole[:3]), whole[3]
+
+    def _built(self, origins: Ints) -> Iterator[tuple[Windows, Floats]]:
+        for chunk in self.inputs.chunks(origins):
+            self.session.workers.checkpoint()
+            batch = Batch(self.inputs, chunk)
+            yield (
+                self.standards.apply(batch.windows(self.steps, self.component)),
+                self.standards.targets.apply(batch.targets(self.steps, self.component)),
+            )
+
+
+def fit_standards(
+    inputs: Inputs, lengths: Ints, origins: Ints, steps: Sequence[int], component: int | None
+) -> Standards:
+    """Standards from the training rows: all of them for the user's columns, else a sample."""
+    plan, panel = inputs.plan, inputs.panel
+    sample = _spaced(origins, max(2, min(_INPUT_SAMPLE, 2**22 // inputs.width)))
+    windows = Batch(inputs, sample).windows(steps, component)
+    outputs = Standard.neutral(len(steps))
+    if not plan.spec.scale:
+        parts = (windows.sequence, windows.ahead, windows.static)
+        sequence, ahead, static = (Standard.neutral(part.shape[-1]) for part in parts)
+        return Standards(sequence, ahead, static, outputs)
+    if not plan.classifies:
+        chosen = _spaced(origins, max(_INPUT_SAMPLE, _TARGET_SAMPLE // len(steps)))
+        chunks = [Batch(inputs, each).targets(steps, component) for each in inputs.chunks(chosen)]
+        fit = Standard.of_targets if len(chosen) == len(origins) else Standard.of_sample
+        outputs = fit(np.concatenate(chunks))
+    known = Standard.of_columns(panel.known[ranges(panel.starts, lengths)])
+    scaled = windows.sequence.shape[2] - len(panel.known_columns)
+    return Standards(
+        Standard.of_sample(windows.sequence[:, :, :scaled]) + known,
+        known + Standard.neutral(panel.calendar.shape[1]),
+        Standard.of_columns(panel.static[lengths > 0])
+        + Standard.of_sample(windows.static[:, len(panel.static_columns) :]),
+        outputs,
+    )
+
+
+def _spaced(origins: Ints, most: int) -> Ints:
+    if len(origins) <= most:
+        return origins
+    return origins[np.linspace(0, len(origins) - 1, most).astype(np.int64)]

@@ -1,0 +1,164 @@
+"""What a window model sees at each origin, and what it is asked to learn."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from prequent.arrays import Floats, Ints
+from prequent.contracts.model import Windows
+from prequent.data.panel import Panel
+from prequent.fitting.plan import Plan
+from prequent.fitting.session import Session
+from prequent.lazy import lazy
+from prequent.windows.components import Components
+from prequent.windows.scales import Scale, Scales, inverse
+from prequent.windows.source import Source
+
+_NUMBERS_AT_ONCE = 2**20
+
+
+class Inputs:
+    """A panel as one plan's window models see it."""
+
+    def __init__(self, plan: Plan, panel: Panel, scales: Scales, session: Session) -> None:
+        self.plan, self.panel = plan, panel
+        self.source = Source(panel)
+        self.components = Components(plan, self.source, session) if plan.decomposer else None
+        self._scales = scales.table(panel, plan.lag)
+
+    def scale(self, origins: Ints) -> Scale:
+        numbers, base, moving = self._scales
+        series = self.panel.series_of(origins)
+        return Scale(numbers[base[series] + moving[series] * (origins - self.panel.starts[series])])
+
+    @lazy
+    def shares(self) -> Floats:
+        """`(k,)`: how the decomposer splits a constant, which tells where the level goes."""
+        assert self.components is not None
+        constant = np.ones((1, self.plan.span))
+        shares: Floats = self.components.of(constant, 1)[0, 0]
+        return shares
+
+    @property
+    def width(self) -> int:
+        """About how many numbers one origin's inputs take."""
+        panel, plan = self.panel, self.plan
+        parts = len(self.components.names) if self.components else 0
+        ahead = len(plan.task.steps) * (1 + panel.known.shape[1] + panel.calendar.shape[1])
+        return plan.window * (len(panel.columns) + panel.known.shape[1] + parts) + ahead
+
+    def chunks(self, origins: Ints) -> list[Ints]:
+        size = max(1, _NUMBERS_AT_ONCE // self.width)
+        return [origins[first : first + size] for first in range(0, len(origins), size)]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some origins, and the forecasts that a recursive strategy has fed back since."""
+
+    inputs: Inputs
+    origins: Ints
+    fed: tuple[Floats, ...] = ()
+    _built: dict[tuple[int | None, int], tuple[Floats, Floats]] = field(
+        default_factory=dict, init=False
+    )
+
+    def advance(self, values: Floats) -> Batch:
+        return replace(self, fed=(*self.fed, np.asarray(values, np.float64)))
+
+    @lazy
+    def scale(self) -> Scale:
+        return self.inputs.scale(self.origins)
+
+    def windows(self, steps: Sequence[int], component: int | None) -> Windows:
+        """The inputs in each series' own scale. Unread values are NaN."""
+        plan, panel = self.inputs.plan, self.inputs.panel
+        key = (component, max(steps) if "inputs" in plan.spec.lookahead else 0)
+        if key not in self._built:
+            self._built[key] = self._sequence_and_static(*key)
+        sequence, static = self._built[key]
+        rows = self._now[:, None] + np.arange(min(1, max(steps)), max(steps) + 1)
+        ahead = np.concatenate([self.inputs.source.known[rows], panel.calendar[rows]], axis=2)
+        return Windows(sequence, ahead, static)
+
+    def anchors(self, steps: Sequence[int]) -> Floats:
+        """`(n, steps)`: what each step's target is a change from."""
+        lag = self.inputs.plan.lag
+        if not lag:
+            return np.repeat(self.scale.center[:, :1], len(steps), axis=1)
+        return self._target(lag)[:, (np.asarray(steps) - 1) % lag]
+
+    def targets(self, steps: Sequence[int], component: int | None) -> Floats:
+        """`(n, steps)`, for training: each reading's change from its anchor, or its direction."""
+        inputs, plan = self.inputs, self.inputs.plan
+        readings = inputs.panel.values[self.origins[:, None] + np.asarray(steps), 0]
+        if plan.classifies:
+            return (readings > self._target(1)).astype(np.float64)
+        if component is None:
+            return (readings - self.anchors(steps)) * inverse(self.scale.unit)
+        # A component's change is taken inside the one window that ends at the target time. The
+        # ends of successive windows would differ by how each decomposition was revised.
+        assert inputs.components is not None
+        changes = np.empty(readings.shape)
+        for column, step in enumerate(steps):
+            values = inputs.components.at(self.origins + step)[:, :, component]
+            if plan.lag:
+                anchor = values[:, -1 - -(-step // plan.lag) * plan.lag]
+            else:
+                anchor = inputs.shares[component] * self.scale.center[:, 0]
+            changes[:, column] = values[:, -1] - anchor
+        return changes * inverse(self.scale.unit)
+
+    @property
+    def _now(self) -> Ints:
+        return self.origins + len(self.fed)
+
+    def _target(self, length: int) -> Floats:
+        read = self.inputs.source.target.trailing(self.origins, length)
+        return np.column_stack([read, *self.fed])[:, -length:] if self.fed else read
+
+    @lazy
+    def _components(self) -> Floats:
+        components, plan = self.inputs.components, self.inputs.plan
+        assert components is not None
+        if self.fed and not components.whole_series:
+            return components.of(np.ascontiguousarray(self._target(plan.span)), plan.window)
+        return components.at(self._now)[:, -plan.window :]
+
+    def _sequence_and_static(self, component: int | None, peek: int) -> tuple[Floats, Floats]:
+        source, panel, scale = self.inputs.source, self.inputs.panel, self.scale
+        window = self.inputs.plan.window
+        channels, levels = self._target_channels(component) if panel.horizon else ([], [])
+        for index, column in enumerate(source.past, start=1):
+            values = column.trailing(self.origins + peek, window) - scale.center[:, index, None]
+            channels.append(values * inverse(scale.spread[:, index, None]))
+        if panel.known_columns:
+            rows = self._now[:, None] + np.arange(1 - window, 1)
+            known = source.known[np.maximum(rows, source.first[self.origins, None])]
+            channels.extend(np.moveaxis(known, 2, 0))
+        sequence = np.stack(channels, axis=2) if channels else np.empty((len(self._now), window, 0))
+        return sequence, np.column_stack([panel.static[panel.series_of(self.origins)], *levels])
+
+    def _target_channels(self, component: int | None) -> tuple[list[Floats], list[Floats]]:
+        """The target and its components, measured from their last values, and those levels."""
+        inputs, scale = self.inputs, self.scale
+        target = self._target(inputs.plan.window)
+        center, shrink = scale.center[:, :1], inverse(scale.unit)
+        parts = [(target, 1.0)] if component is None else []
+        if inputs.components:
+            wanted = range(len(inputs.shares)) if component is None else [component]
+            parts += [(self._components[:, :, each], inputs.shares[each]) for each in wanted]
+        if not inputs.plan.lag:
+            return [(values - share * center) * shrink for values, share in parts], []
+        last = target[:, -1:]
+        levels = [
+            (values[:, -1:] - share * last) * shrink
+            for values, share in parts
+            if values is not target
+        ]
+        if inputs.plan.spec.level:
+            levels.append((last - center) * inverse(scale.spread[:, :1]))
+        return [(values - values[:, -1:]) * shrink for values, _ in parts], levels

@@ -1,0 +1,1 @@
+"""Sharing work: among threads, among forecasters, and with a cluster."""

@@ -1,0 +1,90 @@
+"""Running independent work on the local cores."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from prequent.errors import CancelledError
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+
+def cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class Workers:
+    """Threads, of which at most `count` compute at a time.
+
+    A thread holds a permit while it computes and hands it back while it waits. So nested work can
+    neither deadlock nor oversubscribe the cores. `width` is how many items of one `map` are under
+    way at once: more than `count` when they wait for a cluster.
+    """
+
+    def __init__(self, count: int, *cancel: threading.Event, width: int = 0) -> None:
+        self._width = max(count, width)
+        self._permits = threading.Semaphore(count)
+        self._thread = threading.local()
+        self._cancel = cancel
+
+    @property
+    def cancelled(self) -> bool:
+        return any(event.is_set() for event in self._cancel)
+
+    def checkpoint(self) -> None:
+        if self.cancelled:
+            raise CancelledError("The run was cancelled.")
+
+    def map(self, work: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
+        items = list(items)
+        if min(len(items), self._width) <= 1:
+            return [self._checked(work, item) for item in items]
+        with self.idle():
+            pool = ThreadPoolExecutor(min(len(items), self._width), "prequent")
+            try:
+                futures = [pool.submit(self._permitted, work, item) for item in items]
+                return [future.result() for future in futures]
+            finally:
+                pool.shutdown(wait=False, cancel_futures=True)
+
+    def both(self, first: Callable[[], Item], second: Callable[[], Value]) -> tuple[Item, Value]:
+        results: list[Any] = self.map(lambda work: work(), (first, second))
+        return results[0], results[1]
+
+    @contextmanager
+    def idle(self) -> Iterator[None]:
+        """Free this thread's core while it waits."""
+        if not getattr(self._thread, "permitted", False):
+            yield
+            return
+        self._permits.release()
+        try:
+            yield
+        finally:
+            self._permits.acquire()
+
+    @contextmanager
+    def holding(self, lock: threading.Lock) -> Iterator[None]:
+        """Hold a lock, staying idle until it is free."""
+        if not lock.acquire(blocking=False):
+            with self.idle():
+                lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _checked(self, work: Callable[[Item], Value], item: Item) -> Value:
+        self.checkpoint()
+        return work(item)
+
+    def _permitted(self, work: Callable[[Item], Value], item: Item) -> Value:
+        with self._permits:
+            self._thread.permitted = True
+            return self._checked(work, item)

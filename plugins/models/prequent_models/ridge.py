@@ -1,0 +1,60 @@
+"""Linear regression with a penalty, fitted a chunk at a time."""
+
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from prequent import Context, Examples, Floats, Model, State, WindowModel, Windows, hookimpl
+
+_ALPHAS = 10.0 ** np.arange(-3, 6.5, 0.5)
+
+
+class Ridge(WindowModel):
+    """Linear regression with a penalty on the weights. It trains on any number of rows."""
+
+    alpha: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    """The penalty. Left out: chosen on the training rows, by generalised cross-validation."""
+
+    def fit(self, examples: Examples, context: Context) -> State:
+        sums: Any = None
+        for windows, targets in examples.chunks():
+            rows = np.concatenate([windows.flat, targets], axis=1)
+            if sums is None:
+                # Summing around a first estimate of the mean keeps unscaled inputs precise.
+                origin, sums, products = rows.mean(axis=0), 0.0, np.zeros((rows.shape[1],) * 2)
+            rows -= origin
+            sums += rows.sum(axis=0)
+            products += rows.T @ rows
+        products -= np.outer(sums, sums) / len(examples)
+        mean, split = origin + sums / len(examples), -examples.outputs
+        variances, axes = np.linalg.eigh(products[:split, :split])
+        used = variances > 1e-12 * variances.max(initial=0)
+        variances, axes = variances[used], axes[:, used]
+        crossed = axes.T @ products[:split, split:]
+        alpha = self.alpha
+        if alpha is None:
+            alpha = _best_alpha(variances, crossed, products[split:, split:].trace(), len(examples))
+        weights = axes @ (crossed / (variances + alpha)[:, None])
+        return {"weights": weights, "intercept": mean[split:] - mean[:split] @ weights}
+
+    def predict(self, state: State, windows: Windows) -> Floats:
+        forecasts: Floats = windows.flat @ state["weights"] + state["intercept"]
+        return forecasts
+
+
+def _best_alpha(variances: Floats, crossed: Floats, total: float, rows: int) -> float:
+    """The penalty with the least squared error per residual degree of freedom, squared."""
+    kept = variances / (variances + _ALPHAS[:, None])
+    explained = (2 - kept) * kept @ ((crossed**2).sum(axis=1) / variances)
+    # Counting each degree of freedom 1.4 times guards against the rule's known tendency to
+    # under-smooth on few rows.
+    freedom = np.maximum(rows - 1 - 1.4 * kept.sum(axis=1), 1e-6)
+    return float(
+        _ALPHAS[np.argmin((np.maximum(total - explained, 0) + 1e-12 * total) / freedom**2)]
+    )
+
+
+@hookimpl
+def prequent_models() -> dict[str, type[Model]]:
+    return {"ridge": Ridge}

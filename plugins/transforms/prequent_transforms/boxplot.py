@@ -1,0 +1,69 @@
+"""Blanking outliers beyond box-plot fences."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from prequent import Floats, State, Table, Transform, hookimpl
+from prequent_transforms.columns import OnColumns
+
+
+class Boxplot(OnColumns):
+    """Blanks readings beyond fences set on each series' training span. They become gaps.
+
+    By default it fences the distance from a trailing median, so a trend is no outlier, and a new
+    level is accepted once it has lasted for half the median's window.
+    """
+
+    on: Literal["distance", "level"] = "distance"
+    """What is fenced. Fences on raw levels erase real data when a series trends."""
+    whisker: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    """Interquartile ranges from a quartile to its fence. Left out: 1.5 on levels, 6 on distance."""
+    window: int = Field(default=5, ge=1, le=10_000)
+    """How many earlier readings the trailing median takes."""
+
+    def fit(self, tables: Sequence[Table]) -> State:
+        return {
+            table.series: np.array([self._fences(column) for column in table.values.T])
+            for table in tables
+        }
+
+    def apply(self, state: State, table: Table) -> Table:
+        # Another series' fences say nothing about one that was not trained on.
+        if table.series not in state:
+            return table
+        values = np.array(table.values)
+        for column in self.chosen(table):
+            low, high = state[table.series][column]
+            fenced = self._fenced(values[:, column])
+            values[(fenced < low) | (fenced > high), column] = np.nan
+        return replace(table, values=values)
+
+    def _fenced(self, column: Floats) -> Floats:
+        """What the fences apply to; NaN in gaps and for the first reading."""
+        if self.on == "level":
+            return column
+        real = ~np.isnan(column)
+        readings = pd.Series(column[real])
+        distance = np.full(len(column), np.nan)
+        distance[real] = readings - readings.rolling(self.window, min_periods=1).median().shift()
+        return distance
+
+    def _fences(self, column: Floats) -> tuple[float, float]:
+        fenced = self._fenced(column)
+        fenced = fenced[~np.isnan(fenced)]
+        low, high = np.percentile(fenced, [25, 75]) if len(fenced) else (0, 0)
+        # Where half the values are alike, the box has no width and would fence out all others.
+        if high - low <= 1e-9 * max(abs(low), abs(high)):
+            return -np.inf, np.inf
+        reach = (self.whisker or (1.5 if self.on == "level" else 6)) * (high - low)
+        return low - reach, high + reach
+
+
+@hookimpl
+def prequent_transforms() -> dict[str, type[Transform]]:
+    return {"boxplot": Boxplot}
