@@ -1,1 +1,5 @@
-"""Figures and the HTML report."""
+"""The HTML report, and its figures for notebooks."""
+
+from prequent_report.page import render
+
+__all__ = ["render"]
