@@ -1,0 +1,124 @@
+"""Choosing ARIMA orders, on conditional sums of squares: far cheaper than the exact likelihood."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import least_squares
+from scipy.signal import lfilter
+from statsmodels.tsa.statespace.tools import constrain_stationary_univariate, diff
+
+from prequent import Floats, Mask
+from prequent_models.seasons import autocorrelation
+
+
+class Orders(NamedTuple):
+    """The textbook's letters. `constant` is a mean, or a drift after one difference."""
+
+    p: int
+    d: int
+    q: int
+    P: int
+    D: int
+    Q: int
+    period: int
+    constant: bool
+
+    @property
+    def lost(self) -> int:
+        """Rows that differencing uses up."""
+        return self.d + self.D * self.period
+
+    @property
+    def states(self) -> int:
+        """The size of the Kalman filter's state."""
+        return self.lost + max(self.p + self.P * self.period, self.q + self.Q * self.period + 1)
+
+
+class Estimate(NamedTuple):
+    aicc: float
+    arma: Floats
+    """The AR, MA, seasonal AR and seasonal MA coefficients, with statsmodels' signs."""
+    effects: Floats
+    """The coefficients of the `regressors`."""
+
+
+def regressors(known: Floats, orders: Orders) -> Floats:
+    """The `known` columns, then the constant's."""
+    if not orders.constant:
+        return known
+    return np.column_stack([known, np.arange(len(known), dtype=float) ** (orders.d + orders.D)])
+
+
+def differences(values: Floats) -> int:
+    """How many differences, up to two, it takes to pass the KPSS test at the 5% level."""
+    for count in range(2):
+        if len(values) < 4 or np.ptp(values) < 1e-9:
+            return count
+        lags = int(3 * math.sqrt(len(values)) / 13) + 1
+        kernel = 1 - np.arange(lags + 1) / (lags + 1)
+        variance = values.var() * (2 * kernel @ autocorrelation(values)[: lags + 1] - 1)
+        # statsmodels' own test warns whenever the statistic lies outside its table.
+        if np.mean(np.cumsum(values - values.mean()) ** 2) < 0.463 * len(values) * variance:
+            return count
+        values = np.diff(values)
+    return 2
+
+
+def estimate(values: Floats, real: Mask, known: Floats, orders: Orders) -> Estimate:
+    """Least squares over the rows that are `real`, with earlier errors taken as zero."""
+    table = np.column_stack([values, regressors(known, orders)])
+    table = diff(table, orders.d, orders.D, orders.period)
+    real = real[orders.lost :]
+    sizes = (orders.p, orders.q, orders.P, orders.Q)
+
+    def coefficients(free: Floats) -> list[Floats]:
+        parts = np.split(free, np.cumsum(sizes)[:-1])
+        return [
+            sign * constrain_stationary_univariate(part) if len(part) else part
+            for sign, part in zip((1, -1, 1, -1), parts, strict=True)
+        ]
+
+    def solve(free: Floats) -> tuple[Floats, Floats]:
+        ar, ma, seasonal_ar, seasonal_ma = coefficients(free)
+        left = _polynomial(-ar, -seasonal_ar, orders.period)
+        right = _polynomial(ma, seasonal_ma, orders.period)
+        white = lfilter(left, right, table, axis=0)[real]
+        effects = np.linalg.lstsq(white[:, 1:], white[:, 0])[0]
+        return white[:, 0] - white[:, 1:] @ effects, effects
+
+    rows, count = int(real.sum()), sum(sizes) + table.shape[1]
+    free = np.zeros(sum(sizes))
+    if rows <= count + 1:
+        return Estimate(math.inf, free, np.zeros(table.shape[1] - 1))
+    if len(free):
+        free = least_squares(lambda each: solve(each)[0], free, method="lm", ftol=1e-5, x_scale=1).x
+    errors, effects = solve(free)
+    variance = max(float(np.mean(errors**2)), 1e-18)
+    aicc = rows * math.log(variance) + 2 * count * rows / (rows - count - 1)
+    return Estimate(aicc, np.concatenate(coefficients(free.clip(-100, 100))), effects)
+
+
+def search(first: Orders, limits: dict[str, int], aicc: Callable[[Orders], float]) -> Orders:
+    """Step to the best neighbouring orders until none is better. Only those in `limits` move."""
+    starts = [{name: min(size, limit) for name, limit in limits.items()} for size in (0, 1, 2)]
+    best = min((first._replace(**start) for start in starts), key=aicc)  # type: ignore[arg-type]
+    while (better := min([best, *_neighbours(best, limits)], key=aicc)) != best:
+        best = better
+    return best
+
+
+def _neighbours(orders: Orders, limits: dict[str, int]) -> Iterator[Orders]:
+    for names in [*([name] for name in limits), ["p", "q"]]:
+        for step in (-1, 1):
+            moved = {name: getattr(orders, name) + step for name in names}
+            if all(0 <= size <= limits.get(name, -1) for name, size in moved.items()):
+                yield orders._replace(**moved)
+
+
+def _polynomial(plain: Floats, seasonal: Floats, period: int) -> Floats:
+    """The product of the two lag polynomials, lowest power first."""
+    spread = np.zeros(len(seasonal) * period + 1)
+    spread[0], spread[period::period] = 1, seasonal
+    return np.convolve(np.concatenate([[1.0], plain]), spread)

@@ -1,0 +1,56 @@
+"""Rolling a filter through the origins of a series, without a refit.
+
+A fit keeps coefficients alone. The filter's starting point is worked out from each history, so a
+saved model also serves data that begins at another time.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from prequent import Floats, Histories, History, InputError, Ints
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The part of a series that a filter passes over once, to forecast from several origins."""
+
+    readings: Floats
+    """`(rows,)`, from a reading to the last origin, with NaN in gaps."""
+    known: Floats
+    """`(rows + horizon, columns)`."""
+    seen: Ints
+    """`(origins,)`, rising: how many of the rows each origin may use."""
+    settled: int
+    """How many rows may set the starting point. Every origin has seen these."""
+
+
+def training(histories: Histories, period: int) -> tuple[Stretch, dict[str, int]]:
+    """The recent readings to estimate from, and the `extent` that finds them again."""
+    if len(histories) > 1:
+        raise InputError("This model is fitted to one series at a time. Remove `pool: true`.")
+    extent = {"length": int(histories.lengths[0]), "readings": max(2000, 8 * period)}
+    return next(stretches(histories, extent)), extent
+
+
+def stretches(histories: Histories, extent: dict[str, int]) -> Iterator[Stretch]:
+    """Group a batch, in its order, into runs of histories that share a starting point."""
+    last, lengths = None, list[int]()
+    for history in histories:
+        length = len(history.readings)
+        if last is not None and (history.fresh == length or lengths[0] < extent["length"]):
+            yield _stretch(last, lengths, extent)
+            lengths = []
+        last = history
+        lengths.append(length)
+    if last is not None:
+        yield _stretch(last, lengths, extent)
+
+
+def _stretch(last: History, lengths: list[int], extent: dict[str, int]) -> Stretch:
+    end = min(lengths[0], extent["length"])
+    start = int(np.flatnonzero(~np.isnan(last.readings[:end]))[-extent["readings"] :][0])
+    return Stretch(
+        last.readings[start:], last.known[start:], np.array(lengths) - start, end - start
+    )

@@ -1,0 +1,172 @@
+"""Any scikit-learn regressor or classifier."""
+
+import inspect
+from functools import cache
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from pydantic import ConfigDict, Field, model_validator
+from sklearn.base import RegressorMixin, is_classifier
+from sklearn.utils import all_estimators, get_tags
+from threadpoolctl import ThreadpoolController
+
+from prequent import (
+    Context,
+    Examples,
+    Floats,
+    InputError,
+    State,
+    Task,
+    WindowModel,
+    Windows,
+    hookimpl,
+    listing,
+    suggest,
+)
+from prequent_models.outputs import fit_each, predict_each
+
+# What fitted estimators hold beyond the types that skops trusts by itself: containers of numbers.
+_TRUSTED = [
+    "sklearn._loss.loss.HalfTweedieLossIdentity",
+    "sklearn.calibration._CalibratedClassifier",
+    "sklearn.calibration._SigmoidCalibration",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.gaussian_process._gpc._BinaryGaussianProcessClassifierLaplace",
+    "sklearn.gaussian_process.kernels.ConstantKernel",
+    "sklearn.gaussian_process.kernels.Product",
+    "sklearn.gaussian_process.kernels.RBF",
+    "sklearn.metrics._dist_metrics.EuclideanDistance64",
+    "sklearn.metrics._dist_metrics.ManhattanDistance64",
+    "sklearn.neighbors._ball_tree.BallTree",
+    "sklearn.neighbors._kd_tree.KDTree",
+    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+    "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
+    "sklearn.tree._tree.Tree",
+]
+
+
+class Sklearn(WindowModel):
+    """A scikit-learn estimator by its name. Any further option is the estimator's own."""
+
+    model_config = ConfigDict(extra="allow")
+
+    classifies: ClassVar[bool] = True
+
+    estimator: str = "HistGradientBoostingRegressor"
+    """The class name of a regressor or, for direction, a classifier."""
+    max_rows: int | None = Field(None, ge=10)
+    """Past this many training rows a sample is taken. For estimators that scale badly."""
+
+    @model_validator(mode="after")
+    def _check_options(self) -> Self:
+        if self.estimator not in _estimators():
+            raise InputError(
+                f"scikit-learn has no regressor or classifier called {self.estimator!r} that "
+                f"works by itself. {suggest(self.estimator, _estimators())}",
+                key=("estimator",),
+            )
+        kind = _estimators()[self.estimator]
+        valid = kind().get_params(deep=False)
+        for option, value in (self.model_extra or {}).items():
+            if option not in valid:
+                remedy = suggest(option, [*valid, *type(self).model_fields])
+                raise InputError(f"{self.estimator} has no option {option!r}. {remedy}", (option,))
+            try:
+                kind(**{option: value})._validate_params()
+            except ValueError as error:
+                raise InputError(str(error), key=(option,)) from None
+        return self
+
+    def prepare(self, task: Task) -> Self:
+        if task.predict == "value" and is_classifier(self._build(0)):
+            regressors = [
+                name for name, kind in _estimators().items() if issubclass(kind, RegressorMixin)
+            ]
+            raise InputError(
+                f"{self.estimator} is a classifier, but values are to be forecast. Set "
+                f"`predict: direction` or name a regressor. {suggest(self.estimator, regressors)}",
+                key=("estimator",),
+            )
+        return self
+
+    def fit(self, examples: Examples, context: Context) -> State:
+        windows, targets = examples.gather(self.max_rows)
+
+        def train(target: Floats) -> Any:
+            with _threads().limit(limits=1):
+                return self._build(context.seed).fit(windows.flat, target)
+
+        tags = get_tags(self._build(0))
+        together = tags.estimator_type == "regressor" and tags.target_tags.multi_output
+        together &= examples.outputs > 1 or not tags.target_tags.single_output
+        if together and np.ptp(targets, axis=0).any():
+            fitted = [train(targets)]
+        else:
+            fitted = fit_each(targets, context, train)
+        return {"fitted": fitted, "chance": context.task.predict == "direction"}
+
+    def predict(self, state: State, windows: Windows) -> Floats:
+        def apply(estimator: Any) -> Any:
+            if hasattr(estimator, "predict_proba"):
+                return estimator.predict_proba(windows.flat)[:, 1]
+            return estimator.predict(windows.flat)
+
+        with _threads().limit(limits=1):
+            values = predict_each(state["fitted"], len(windows), apply)
+        return values.clip(0, 1) if state["chance"] else values
+
+    def dump(self, state: State) -> State:
+        import skops.io  # slow to import, and most fits are never saved
+
+        saved = skops.io.dumps(state["fitted"])
+        if unknown := sorted({*skops.io.get_untrusted_types(data=saved)} - {*_TRUSTED}):
+            raise InputError(
+                f"This {self.estimator} cannot be saved, because it holds {listing(unknown)}, "
+                "which is not known to be safe to load. Choose other options or another estimator.",
+                key=("estimator",),
+            )
+        return {**state, "fitted": saved}
+
+    def restore(self, saved: State) -> State:
+        import skops.io
+
+        try:
+            fitted = skops.io.loads(saved["fitted"], trusted=_TRUSTED)
+        except skops.io.exceptions.UntrustedTypesFoundException:
+            fitted = [None]
+        if not all(isinstance(each, float | _estimators()[self.estimator]) for each in fitted):
+            raise InputError(
+                f"The saved {self.estimator} holds objects that do not belong in one, so it was "
+                "not loaded. Fit and save it again."
+            )
+        return {**saved, "fitted": fitted}
+
+    def _build(self, seed: int) -> Any:
+        estimator = _estimators()[self.estimator]()
+        if "random_state" in estimator.get_params(deep=False):
+            estimator.set_params(random_state=seed % 2**32)
+        return estimator.set_params(**self.model_extra or {})
+
+
+@cache
+def _estimators() -> dict[str, Any]:
+    """Regressors and classifiers by name, less those that must be given another estimator."""
+    return {
+        name: kind
+        for name, kind in all_estimators(["regressor", "classifier"])
+        if all(
+            each.default is not each.empty for each in inspect.signature(kind).parameters.values()
+        )
+        and name != "SelfTrainingClassifier"
+    }
+
+
+@cache
+def _threads() -> Any:
+    """OpenMP alone, whose limit belongs to the calling thread. That of BLAS is the process's."""
+    return ThreadpoolController().select(user_api="openmp")
+
+
+@hookimpl
+def prequent_models() -> dict[str, type[Sklearn]]:
+    return {"sklearn": Sklearn}

@@ -1,0 +1,113 @@
+"""Exponential smoothing: statsmodels estimates the weights, and one pass serves every origin."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from statsmodels.tsa.exponential_smoothing.ets import ETSModel
+
+from prequent import Floats
+from prequent_models.rolling import Stretch
+from prequent_models.seasons import interpolated
+
+
+class Form(NamedTuple):
+    """The three parts, each `none`, `add` or `mul`. A trend is `none`, `add` or `damped`."""
+
+    error: str
+    trend: str
+    seasonal: str
+
+
+class Weights(NamedTuple):
+    """The share of the newest evidence in each part, and how much trend survives a step."""
+
+    level: float
+    trend: float = 0.0
+    seasonal: float = 0.0
+    damping: float = 1.0
+
+
+class Start(NamedTuple):
+    """The parts before the first reading."""
+
+    level: float
+    trend: float
+    seasonal: Floats
+    multiplicative: bool
+
+
+def adjusted(readings: Floats, seasonal: Floats, multiplicative: bool) -> Floats:
+    """The readings with the season taken out and the gaps bridged."""
+    indices = np.resize(seasonal, len(readings))
+    return interpolated(readings / indices if multiplicative else readings - indices)
+
+
+def estimate(readings: Floats, form: Form, start: Start) -> tuple[Weights, float]:
+    """The most likely weights, and their log-likelihood up to a constant that forms share."""
+    if np.nanmin(readings) == np.nanmax(readings):
+        return Weights(1.0), math.inf
+    values = adjusted(readings, start.seasonal, start.multiplicative)
+    indices = np.resize(start.seasonal, len(values))
+    values = values * indices if start.multiplicative else values + indices
+    shift, scale = (0.0 if "mul" in form else values[0]), values.std()
+    seasonal = form.seasonal != "none"
+    model = ETSModel(
+        (values - shift) / scale,
+        error=form.error,
+        trend=None if form.trend == "none" else "add",
+        damped_trend=form.trend == "damped",
+        seasonal=form.seasonal if seasonal else None,
+        seasonal_periods=len(start.seasonal),
+        initialization_method="known",
+        initial_level=(start.level - shift) / scale,
+        initial_trend=start.trend / scale,
+        initial_seasonal=start.seasonal / (1 if start.multiplicative else scale),
+    )
+    with np.errstate(all="ignore"):  # a perfect fit has an infinite likelihood
+        found = model.fit(maxiter=50, disp=False, return_params=True, warn_convergence=False)
+        if not np.isfinite(found).all():
+            found = model.start_params
+        likelihood = float(model.loglike(found))
+    named = dict(zip(model.param_names, map(float, found), strict=True))
+    level = named["smoothing_level"]
+    weights = Weights(
+        level,
+        named.get("smoothing_trend", 0.0) / level,
+        named.get("smoothing_seasonal", 0.0) / (1 - level),
+        named.get("damping_trend", 1.0),
+    )
+    return weights, -math.inf if math.isnan(likelihood) else likelihood
+
+
+def roll(stretch: Stretch, start: Start, weights: Weights, horizon: int) -> Floats:
+    """`(origins, horizon)` forecasts. Across a gap the parts follow their own forecast."""
+    alpha, beta, gamma, phi = weights
+    level, trend, season = start.level, start.trend, start.seasonal.tolist()
+    period = len(season)
+    steps = np.arange(horizon)
+    reach = np.cumsum(phi ** (steps + 1))
+    readings = stretch.readings.tolist()
+    forecasts = np.empty((len(stretch.seen), horizon))
+    done = 0
+    for origin, seen in enumerate(stretch.seen.tolist()):
+        for row in range(done, seen):
+            trend *= phi
+            level += trend
+            reading, index = readings[row], season[row % period]
+            if math.isnan(reading):
+                continue
+            change = alpha * (
+                (reading / index if start.multiplicative else reading - index) - level
+            )
+            level += change
+            trend += beta * change
+            if not start.multiplicative:
+                season[row % period] += gamma * (reading - level - index)
+            elif reading > 0 and level > 0:
+                season[row % period] += gamma * (reading / level - index)
+        done = seen
+        path = level + reach * trend
+        indices = [season[row % period] for row in range(seen, seen + horizon)]
+        forecasts[origin] = path * indices if start.multiplicative else path + indices
+    return forecasts

@@ -1,0 +1,134 @@
+"""Gradient-boosted trees."""
+
+import ctypes
+import sys
+from functools import cache
+from typing import ClassVar, Literal
+
+import numpy as np
+import xgboost
+from pydantic import Field
+
+from prequent import Context, Examples, Floats, State, WindowModel, Windows, hookimpl
+from prequent_models.outputs import fit_each, predict_each
+
+
+class XGBoost(WindowModel):
+    """XGBoost, a booster for each output. Options have the library's names and defaults."""
+
+    classifies: ClassVar[bool] = True
+
+    n_estimators: int = Field(100, ge=1, le=100_000)
+    """Rounds of boosting."""
+    max_depth: int = Field(6, ge=0, le=64)
+    """The deepest a tree may grow. 0 is no limit."""
+    max_leaves: int = Field(0, ge=0, le=2**20)
+    """The most leaves a tree may have. 0 is no limit."""
+    learning_rate: float = Field(0.3, gt=0, le=10)
+    """The share of each tree's correction that is applied."""
+    gamma: float = Field(0, ge=0, le=1e30)
+    """The least fall in loss that earns a split. Targets are standardised unless `scale: false`."""
+    min_child_weight: float = Field(1, ge=0, le=1e30)
+    """The least weight in a leaf: under squared error, a count of rows."""
+    max_delta_step: float = Field(0, ge=0, le=1e30)
+    """The largest value of a leaf. 0 is no limit."""
+    subsample: float = Field(1, gt=0, le=1)
+    """The share of rows drawn for each tree."""
+    colsample_bytree: float = Field(1, gt=0, le=1)
+    """The share of inputs drawn for each tree."""
+    colsample_bylevel: float = Field(1, gt=0, le=1)
+    """The share of a tree's inputs drawn for each depth."""
+    colsample_bynode: float = Field(1, gt=0, le=1)
+    """The share of a depth's inputs drawn for each split."""
+    reg_alpha: float = Field(0, ge=0, le=1e30)
+    """The L1 penalty on leaf values."""
+    reg_lambda: float = Field(1, ge=0, le=1e30)
+    """The L2 penalty on leaf values."""
+    scale_pos_weight: float = Field(1, gt=0, le=1e6)
+    """For direction, the weight of a rise against that of a fall."""
+    num_parallel_tree: int = Field(1, ge=1, le=10_000)
+    """Trees grown and averaged in each round."""
+    max_bin: int = Field(256, ge=2, le=65_536)
+    """The most bins that an input is sorted into."""
+    grow_policy: Literal["depthwise", "lossguide"] = "depthwise"
+    """Which leaf splits next: the shallowest, or the one that gains most."""
+    tree_method: Literal["hist", "approx", "exact"] = "hist"
+    """How splits are searched. `exact` runs on the CPU."""
+    objective: Literal["reg:squarederror", "reg:absoluteerror", "reg:pseudohubererror"] = (
+        "reg:squarederror"
+    )
+    """The loss for values. Direction is always learned with the logistic loss."""
+    device: str = Field("auto", pattern=r"^(auto|cpu|gpu|cuda(:\d+)?)$")
+    """Where to train: `cpu`, `cuda` or `cuda:N`. `auto` takes a GPU if there is one."""
+    n_jobs: int = Field(1, ge=-1, le=1024)
+    """Threads for each booster, or -1 for all. Boosters already train side by side."""
+    random_state: int | None = Field(None, ge=0, lt=2**32)
+    """A seed in place of the run's."""
+
+    def fit(self, examples: Examples, context: Context) -> State:
+        windows, targets = examples.gather()
+        inputs = windows.flat.astype(np.float32)
+        options = self.model_dump(exclude={"n_estimators"})
+        if self.random_state is None:
+            options["random_state"] = context.seed % 2**32
+        if self.device == "auto":
+            options["device"] = "cuda" if self.tree_method != "exact" and _has_gpu() else "cpu"
+        if context.task.predict == "direction":
+            options["objective"] = "binary:logistic"
+        else:
+            del options["scale_pos_weight"]
+
+        def train(target: Floats) -> xgboost.Booster:
+            if self.tree_method == "hist":
+                rows: xgboost.DMatrix = xgboost.QuantileDMatrix(
+                    inputs, target, max_bin=self.max_bin, nthread=self.n_jobs
+                )
+            else:
+                rows = xgboost.DMatrix(inputs, target, nthread=self.n_jobs)
+            booster = xgboost.train(
+                options, rows, self.n_estimators, callbacks=[_Checkpoint(context)]
+            )
+            booster.set_param({"device": "cpu"})  # where the windows to predict from lie
+            return booster
+
+        return fit_each(targets, context, train)
+
+    def predict(self, state: State, windows: Windows) -> Floats:
+        inputs = windows.flat.astype(np.float32)
+        return predict_each(state, len(inputs), lambda booster: booster.inplace_predict(inputs))
+
+    def dump(self, state: State) -> State:
+        return [each if isinstance(each, float) else bytes(each.save_raw("ubj")) for each in state]
+
+    def restore(self, saved: State) -> State:
+        return [self._booster(each) if isinstance(each, bytes) else float(each) for each in saved]
+
+    def _booster(self, saved: bytes) -> xgboost.Booster:
+        return xgboost.Booster({"nthread": self.n_jobs}, model_file=bytearray(saved))
+
+
+class _Checkpoint(xgboost.callback.TrainingCallback):
+    """Lets a cancelled run stop between rounds."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context = context
+
+    def after_iteration(self, model: object, epoch: int, evals_log: object) -> bool:
+        self._context.checkpoint()
+        return False
+
+
+@cache
+def _has_gpu() -> bool:
+    """Ask the driver, because XGBoost itself answers only with a warning."""
+    try:
+        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    return bool(xgboost.build_info()["USE_CUDA"] and driver.cuInit(0) == 0)
+
+
+@hookimpl
+def prequent_models() -> dict[str, type[XGBoost]]:
+    return {"xgboost": XGBoost}

@@ -1,0 +1,74 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+from statsmodels.tsa.arima.model import ARIMA
+
+import prequent
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def arma(size=300, seed=0):
+    return lfilter([1, 0.4], [1, -0.6], np.random.default_rng(seed).normal(size=size))
+
+
+def rolled(values, test, horizon, **options):
+    """statsmodels' forecasts from each origin, fitted once."""
+    fitted = ARIMA(values[:-test], **options).fit()
+    ends = range(len(values) - test, len(values) - horizon + 1)
+    return np.array([fitted.apply(values[:end]).forecast(horizon) for end in ends])
+
+
+@pytest.mark.parametrize("order", [(1, 0, 1), (1, 1, 1), (2, 2, 0)])
+def test_given_orders_roll_as_statsmodels_does_across_gaps(tried, order):
+    values = arma()
+    for _ in range(order[1]):
+        values = values.cumsum()
+    values[[50, 293, 294]] = np.nan
+    outcome = tried({"name": "arima", "order": list(order)}, values, horizon=3, test=10)
+    np.testing.assert_allclose(outcome.forecast, rolled(values, 10, 3, order=order), atol=0.02)
+
+
+def test_a_seasonal_order_rolls_as_statsmodels_does(tried):
+    noise = np.random.default_rng(0).normal(size=160)
+    values = lfilter([1, 0, 0, 0, -0.5], np.convolve([1, -0.5], [1, 0, 0, 0, -1]), noise)
+    model = {"name": "arima", "order": [1, 0, 0], "seasonal_order": [0, 1, 1]}
+    expected = rolled(values, 8, 5, order=(1, 0, 0), seasonal_order=(0, 1, 1, 4))
+    outcome = tried(model, values, horizon=5, test=8, season=4)
+    np.testing.assert_allclose(outcome.forecast, expected, atol=0.01)
+
+
+def test_chosen_orders_forecast_about_as_well_as_the_true_ones(tried):
+    values = arma(600).cumsum()
+    true = tried({"name": "arima", "order": [1, 1, 1]}, values, test=100)
+    assert tried("arima", values, test=100).mae < 1.05 * true.mae
+
+
+@pytest.mark.parametrize("period", [12, 48])
+def test_chosen_orders_follow_a_short_season_or_a_long_one(tried, period):
+    values = 10 * np.sign(np.sin(2 * np.pi * (np.arange(20 * period) + 0.5) / period))
+    values += arma(len(values))
+    outcome = tried("arima", values, horizon=period, test=2 * period, season=period)
+    assert outcome.mae < 2
+
+
+def test_a_known_column_moves_the_step_it_falls_on(tried):
+    promo = (np.arange(103) % 17 == 0) * 1.0
+    frame = pd.DataFrame({"y": 10 - 6 * promo, "promo": promo})
+    outcome = tried("arima", frame, horizon=3, test=3, data={"known": ["promo"]})
+    np.testing.assert_allclose(outcome.forecast[0], [10, 10, 4], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"seasonal_order": [0, 1, 1]}, "needs a season"),
+        ({"order": [30, 0, 30]}, "training has 60"),
+        ({"seasonal_order": [20, 0, 0], "period": 24}, "limit is 400"),
+        ({"order": [4, 0, 0], "seasonal_order": [1, 0, 0], "period": 4}, "below 4"),
+    ],
+)
+def test_orders_that_cannot_be_fitted_are_refused(tried, options, words):
+    with pytest.raises(prequent.InputError, match=words):
+        tried({"name": "arima", **options}, arma(80))

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+
+import prequent
+
+pytest.importorskip("xgboost")
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def test_a_ramp_is_continued(tried):
+    outcome = tried("xgboost", np.arange(1.0, 111), horizon=10, test=10)
+    np.testing.assert_allclose(outcome.forecast[0], np.arange(101, 111))
+
+
+@pytest.mark.parametrize("method", ["hist", "exact"])
+def test_a_season_is_learned_at_every_step(tried, waves, method):
+    model = {"name": "xgboost", "n_estimators": 20, "tree_method": method}
+    outcome = tried(model, waves, horizon=3, season=12)
+    assert outcome.mae < 0.3 * outcome.naive_mae
+
+
+def test_a_gamma_that_allows_no_split_leaves_one_change_for_all_origins(tried, waves):
+    outcome = tried({"name": "xgboost", "gamma": 1e6, "n_estimators": 3}, waves)
+    assert np.ptp(outcome.forecast[:, 0] - waves[-21:-1]) < 1e-6
+
+
+def test_subsampling_follows_the_seed(tried, waves):
+    model = {"name": "xgboost", "subsample": 0.5, "n_estimators": 5}
+    first, again, other = (tried(model, waves, seed=seed).forecast for seed in (1, 1, 2))
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
+
+
+def test_direction_is_classified(tried):
+    assert tried("xgboost", np.tile([1.0, 2, 3, 2], 40), predict="direction").mae == 0
+
+
+def test_a_training_span_that_only_rises_gives_rises(tried):
+    assert tried("xgboost", np.arange(80.0), predict="direction").forecast.all()
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "words"),
+    [("max_dept", 3, "max_depth"), ("subsample", 2, "1"), ("device", "tpu", "cuda")],
+)
+def test_a_bad_option_is_refused_by_name(option, value, words):
+    with pytest.raises(prequent.InputError, match=words) as caught:
+        prequent.Registry().build(prequent.Model, {"name": "xgboost", option: value})
+    assert caught.value.key == (option,)
