@@ -1,1 +1,8 @@
-"""Checks on a run and on plugins."""
+"""Checks on a run: significance, the verdict and the look-ahead audit."""
+
+from prequent_verify.auditing import Audit, audit
+from prequent_verify.published import beside_published
+from prequent_verify.significance import compare, diebold_mariano
+from prequent_verify.verdict import Verdict, judge
+
+__all__ = ["Audit", "Verdict", "audit", "beside_published", "compare", "diebold_mariano", "judge"]

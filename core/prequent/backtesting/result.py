@@ -78,7 +78,7 @@ class Result:
         sign = -1 if self.metric.better == "higher" else 1
 
         def place(name: str) -> tuple[float, bool, str]:
-            value = sign * self._scores[name][self.metric_name].overall
+            value = sign * self.score(name)
             return (
                 np.inf if np.isnan(value) else float(f"{value:.12g}"),
                 name not in BASELINES,
@@ -154,7 +154,7 @@ class Result:
 
     @lazy
     def table(self) -> pd.DataFrame:
-        """The data on its clock, gaps as NaN: the target, `past` and `known`, by series and time."""
+        """The data by series and time: the target, `past` and `known`. Gaps are NaN."""
         panel = self._panel
         rows = ranges(panel.starts, panel.lengths)
         series = pd.Categorical.from_codes(panel.series_of(rows), pd.Index(panel.names))
@@ -164,6 +164,11 @@ class Result:
             index=pd.MultiIndex.from_arrays(levels, names=["series", "time"]),
             columns=[*panel.columns, *panel.known_columns],
         )
+
+    def score(self, forecaster: str, step: int | str = "all") -> float:
+        """A forecaster's value of the ranking metric."""
+        score = self._scores[self._known(forecaster)][self.metric_name]
+        return score.overall if step == "all" else float(score.steps[self.task.steps.index(step)])
 
     def loss(self, forecaster: str) -> Floats:
         """`(n, steps)`: each forecast's loss under the ranking metric, NaN where there is none."""

@@ -1,0 +1,106 @@
+"""Copies of a run's raw table in which the future is different."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from prequent import Floats, Ints, Mask, Result
+
+_JUMP = 5.0
+"""In standard deviations of the column."""
+
+
+@dataclass(frozen=True)
+class Cut:
+    table: pd.DataFrame
+    earlier: Mask
+    """The backtest's origins whose forecasts must not have moved."""
+    place: str
+
+
+class Tampering:
+    def __init__(self, result: Result, table: pd.DataFrame) -> None:
+        self._result, self._table = result, table
+        self._origins = result.origins
+        self._tested = self._origins["series"].cat.codes.to_numpy(np.int64)
+        names, column = self._origins["series"].cat.categories, table.attrs["series"]
+        self._series = names.get_indexer(table[column]) if column else np.zeros(len(table), int)
+        times = result.table.index.get_level_values("time")
+        self._raw, self._steps = _numbers(table[table.attrs["time"]]), _numbers(times)
+        self._rows = self._origins["row"].to_numpy(np.int64)
+        # Series on a dated clock share one time; others are independent, each with its own.
+        self._one_time = isinstance(times, pd.DatetimeIndex) and not result.run.backtest.test_series
+
+    def cuts(self, count: int) -> list[Cut]:
+        """Tables changed after the first origin, after others spread out, and inside a gap."""
+        if self._one_time:
+            places = np.unique(self._steps[self._rows], return_inverse=True)[1]
+        else:
+            places = self._origins.groupby("series", observed=True).cumcount().to_numpy()
+        chosen = {int(each) for each in np.linspace(0, 0.9 * places.max(), count)}
+        in_gap = np.isnan(self._result.table.iloc[:, 0].to_numpy()[self._rows])
+        chosen.update(places[in_gap][:1].tolist())
+        # A direction flips only if the future is pushed the right way, so push it both ways.
+        both = self._result.task.predict == "direction"
+        return [
+            self._cut(places <= place, sign)
+            for turn, place in enumerate(sorted(chosen))
+            for sign in ((1, -1) if both else ((-1) ** turn,))
+        ]
+
+    def newest(self) -> Cut | None:
+        """The table with one reading raised: that of the last origin which has one."""
+        real = np.flatnonzero(~np.isnan(self._result.table.iloc[:, 0].to_numpy()[self._rows]))
+        if not len(real):
+            return None
+        row, earlier = self._rows[real[-1]], np.arange(len(self._rows)) != real[-1]
+        target = self._result.run.data.target
+        readings = self._table[target].to_numpy(float, copy=True)
+        own = (self._series == self._tested[real[-1]]) & ~np.isnan(readings)
+        nearest = np.argmin(np.where(own, np.abs(self._raw - self._steps[row]), np.inf))
+        readings[own & (self._raw == self._raw[nearest])] += _JUMP * _spread(readings[own])
+        return Cut(self._table.assign(**{target: readings}), earlier, "")
+
+    def _cut(self, earlier: Mask, sign: int) -> Cut:
+        latest = np.flatnonzero(earlier)
+        latest = latest[np.diff(self._tested[latest], append=-1) != 0]
+        rows = self._rows[latest]
+        last = np.argmax(self._steps[rows])
+        run = self._result.run
+        table = self._table.copy()
+        for column in (run.data.target, *run.data.past):
+            # At horizon 0, the target at the origin is itself the future.
+            edges = self._edges(rows, -1 if column == run.data.target and not run.horizon else 1)
+            limits = np.full(self._series.max() + 1, edges[last] if self._one_time else np.inf)
+            if not self._one_time:
+                limits[self._tested[latest]] = edges
+            table[column] = self._altered(table[column], self._raw > limits[self._series], sign)
+        return Cut(table, earlier, str(self._origins["origin"].iloc[latest[last]]))
+
+    def _edges(self, rows: Ints, side: int) -> Floats:
+        """Halfway from each row to its neighbour, since a stamp may lie a little off its step."""
+        here = self._steps[rows]
+        neighbour = self._steps[np.clip(rows + side, 0, len(self._steps) - 1)]
+        return np.where(side * (neighbour - here) > 0, (here + neighbour) / 2, here)
+
+    def _altered(self, column: "pd.Series[float]", later: Mask, sign: int) -> Floats:
+        """Later values jump and jitter. Rows that were alike stay alike, and gaps stay gaps."""
+        values = column.to_numpy(float, copy=True)
+        spread = column.groupby(self._series).transform(lambda each: _spread(each.to_numpy()))
+        keys = pd.util.hash_array(self._raw + self._series)
+        jitter = (keys % 1024) / 512 - 1
+        values[later] += (spread.to_numpy() * (sign * _JUMP + jitter))[later]
+        return values
+
+
+def _numbers(times: "pd.Index[int] | pd.Series[int]") -> Floats:
+    """Dates in seconds, and numbers as they are."""
+    if pd.api.types.is_datetime64_any_dtype(times):
+        return pd.DatetimeIndex(times).values.astype("datetime64[us]").astype(float) / 1e6
+    return np.asarray(times, dtype=float)
+
+
+def _spread(values: Floats) -> float:
+    real = values[~np.isnan(values)]
+    return float(real.std() or np.abs(real).max() or 1) if len(real) else 1.0
