@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+import unicodedata
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -28,7 +29,7 @@ def distinct(column: Column) -> tuple[Ints, list[Any]]:
 def text(cell: object) -> str:
     """A cell as a person would type it: the same whether a file stored it as text or typed."""
     if isinstance(cell, str):
-        return cell.strip()
+        return unicodedata.normalize("NFC", cell).strip()
     if cell is None or cell is pd.NA or cell is pd.NaT:
         return ""
     if isinstance(cell, float | np.floating):
@@ -42,6 +43,16 @@ def labels(column: Column) -> tuple[Ints, tuple[str, ...]]:
     texts = [text(cell) for cell in (cells if (codes < 0).any() else cells[:-1])]
     ranks = {name: rank for rank, name in enumerate(sorted(set(texts)))}
     return np.array([ranks[name] for name in texts], np.int64)[codes], tuple(ranks)
+
+
+def note_lookalikes(name: str, texts: tuple[str, ...], notes: list[str]) -> None:
+    """Point out two values that differ only as a slip of the keyboard would make them."""
+    seen: dict[str, str] = {}
+    for each in texts:
+        key = unicodedata.normalize("NFKC", each).casefold().rstrip(".")
+        if (other := seen.setdefault(key, each)) != each:
+            notes.append(f"Under {name!r}, {other!r} and {each!r} count as different values.")
+            return
 
 
 def sample(column: Column) -> list[str]:

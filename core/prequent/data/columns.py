@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -107,7 +108,7 @@ def select(data: Data, sources: list[Source], layout: Layout | None, needs_targe
     if by_file and SERIES in wanted:
         problem = f"The column {SERIES!r} would hide the files' names. Set `series` to a column."
         raise InputError(problem, ("data", wanted[SERIES]))
-    parts = []
+    parts: list[dict[str, Column]] = []
     time = data.time or (layout.time if layout else None)
     for header in headers:
         if header.table.empty:
@@ -206,7 +207,7 @@ def _completed(header: _Header, position: int, used: set[int]) -> Column:
     names = [Reader.fold(name) for name in header.names]
     if names[position] == "year" and "month" in names and column.dtype.kind != "M":
         parts = [_texts(header[names.index(n)]) for n in ("year", "month", "day") if n in names]
-        column = parts[0].str.cat(parts[1:], sep="-")
+        column = reduce(lambda whole, part: whole + "-" + part, parts)
     for other, name in enumerate(names):
         if other == position or other in used or not _CLOCK_NAME.fullmatch(name):
             continue

@@ -1,5 +1,7 @@
 """What was inferred about a table, kept so that newer rows are read the same way."""
 
+from pydantic import Field
+
 from prequent.spec.data import DateOrder, Decimal, Zone
 from prequent.spec.section import Section
 
@@ -23,5 +25,5 @@ class Layout(Section):
     """The decimal mark, where numbers were text that showed one."""
     by_file: bool = False
     """Whether each file is a series, named by its stem, or by a frame's column `series`."""
-    categories: dict[str, tuple[str, ...]] = {}
+    categories: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """The values of each `known` or `static` column of text, in the order of their 0/1 columns."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from prequent.arrays import Mask
+from prequent.arrays import Floats, Mask
 from prequent.data.dates import DAY
 from prequent.data.records import Records
 from prequent.errors import InputError
@@ -31,14 +31,14 @@ def without_duplicates(records: Records, data: Data, notes: list[str]) -> Record
 def merged(records: Records, repeats: Mask, how: str, data: Data) -> Records:
     """Merge each row that `repeats` marks into the one before. Gaps are passed over."""
     groups = np.cumsum(~repeats)
-    columns = {}
+    columns: dict[str, Floats] = {}
     for name, column in records.columns.items():
         grouped = pd.Series(column).groupby(groups, sort=False)
         if name in records.texts or name in data.static:
             values = grouped.first() if how == "first" else grouped.last()
         else:
             values = grouped.sum(min_count=1) if how == "sum" else grouped.agg(how)
-        columns[name] = values.to_numpy(np.float64)
+        columns[name] = np.asarray(values, np.float64)
     return replace(records.take(~repeats), columns=columns)
 
 

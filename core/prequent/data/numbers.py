@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal as Exact
@@ -36,6 +37,7 @@ _NUMBER = re.compile(
     r"(?P<digits>[\d.,](?:[\d.,'\u2019\s]{0,400}[\d.,])?)(?:[eE](?P<power>[-+]?\d{1,3}))?"
     rf"(?P<suffix>[kKMB万亿])?\s*(?:%|{_CURRENCY})?(?P<after>-)?(?(open)\))"
 )
+_RAISED = re.compile("[\u00b2\u00b3\u00b9\u2070-\u209f]")  # A footnote or a power, and no digit.
 _DIGITS = {
     mark: re.compile(
         rf"(\d*|[1-9]\d{{0,2}}(?:[{group}'\u2019\s]\d{{2,3}})*[{group}'\u2019\s]\d{{3}})"
@@ -60,7 +62,8 @@ class Readings:
         """Rows such as `1,234`, which are a number either way, but not the same one."""
         if self.point is self.comma:
             return np.zeros(len(self.point), bool)
-        return np.isfinite(self.point) & np.isfinite(self.comma) & (self.point != self.comma)
+        both = np.isfinite(self.point) & np.isfinite(self.comma)
+        return np.logical_and(both, self.point != self.comma)
 
     @property
     def mark(self) -> Decimal | None:
@@ -92,7 +95,7 @@ def _plain(column: Column) -> Readings | None:
         cast = column.mask(column.isin(["", "NA"])).astype("float64[pyarrow]")
     except ValueError:
         return None
-    values = cast.to_numpy(np.float64, na_value=np.nan)
+    values = np.asarray(cast.to_numpy(np.float64, na_value=np.nan), np.float64)
     return Readings(values, np.where(np.isnan(values), np.nan, np.inf))
 
 
@@ -101,7 +104,9 @@ def number(cell: object) -> tuple[float, float]:
     if not isinstance(cell, str) and isinstance(cell, Real | Exact | np.bool_):
         value = float(Exact(cell) if isinstance(cell, int) else cell)  # A vast int overflows.
         return value, value
-    written = text(cell).removeprefix("'").replace("\u2212", "-")
+    if _RAISED.search(written := text(cell)):
+        return math.inf, math.inf
+    written = unicodedata.normalize("NFKC", written).removeprefix("'").replace("\u2212", "-")
     if (word := _WORDS.get(written.lower())) is not None:
         return word, word
     parts = _NUMBER.fullmatch(written) if len(written) < 500 else None

@@ -1,7 +1,7 @@
 """The typed table: a series, a time and numbers for each row, in order."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from prequent.lazy import lazy
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from prequent.arrays import Floats, Ints, Mask
 from prequent.data import zones
-from prequent.data.cells import labels, text
+from prequent.data.cells import labels, note_lookalikes, text
 from prequent.data.columns import Cells
 from prequent.data.layout import Layout
 from prequent.data.measures import read_measures
@@ -44,22 +44,22 @@ class Records:
     def dated(self) -> bool:
         return self.times.dtype.kind == "i"
 
-    @cached_property
+    @lazy
     def follows(self) -> Mask:
         """`(rows - 1,)`: whether the next row is of the same series."""
         follows: Mask = self.series[1:] == self.series[:-1]
         return follows
 
-    @cached_property
+    @lazy
     def firsts(self) -> Ints:
         """The first row of each series."""
         return np.flatnonzero(np.append(True, ~self.follows))
 
-    @cached_property
+    @lazy
     def lasts(self) -> Ints:
-        return np.append(self.firsts[1:], len(self.series)) - 1
+        return np.append(self.firsts[1:] - 1, len(self.series) - 1)
 
-    @cached_property
+    @lazy
     def spacings(self) -> NDArray[Any]:
         """The time from each row to the next of its series."""
         return np.diff(self.times)[self.follows]
@@ -123,6 +123,8 @@ def read_records(cells: Cells, data: Data, layout: Layout | None, notes: list[st
         cells, times = cells.keep(inside), times.keep(inside)
         series, names = _series(cells, data)
     measures = read_measures(cells, data, layout, notes)
+    for name, texts in {cells.series or "": names, **measures.texts}.items():
+        note_lookalikes(name, texts, notes)
     records = Records(
         *(names, series, times.values, times.zone, measures.columns, measures.texts, cells),
         *(np.arange(len(series)), times.order, measures.decimal),

@@ -54,7 +54,7 @@ def timed_rows(cells: Cells, times: Times, target: str) -> Mask:
     inside = (rows > firsts[files[rows]]) & (rows < lasts[files[rows]])
     inside |= (lasts[files[rows]] < 0) | (cells.sources[0].path is None)
     stamps, readings = (cells.columns[each].iloc[rows].tolist() for each in (name, target))
-    for row, cell, reading, among in zip(rows, stamps, readings, inside, strict=True):
+    for row, cell, reading, among in zip(rows.tolist(), stamps, readings, inside, strict=True):
         stamp = text(cell)
         if _DATE_LIKE.fullmatch(stamp) or (
             is_number(reading) and (among or re.search(r"\d", stamp)) and not _SUMMARY.match(stamp)
@@ -78,7 +78,7 @@ def untimed_rows(cells: Cells, target: str) -> Mask:
             blank &= _holds(table.iloc[:, position], lambda cell: not cell)
         kept.append(~blank & ~_holds(table.iloc[:, 0], _SUMMARY.fullmatch))
     header = _holds(cells.columns[target], lambda cell: Reader.fold(cell) == Reader.fold(target))
-    return np.concatenate(kept)[cells.positions] & ~header
+    return np.logical_and(np.concatenate(kept)[cells.positions], ~header)
 
 
 def _holds(column: Column, test: Callable[[str], object]) -> Mask:

@@ -31,7 +31,8 @@ def infer_clock(records: Records) -> tuple[Clock, bool]:
         return Clock("microsecond", DAY) if records.dated else Clock("number", 1), False
     usual = typical(spacings)
     if not records.dated:
-        return _numeric_clock(spacings, usual)
+        # A step lost in the rounding of the times would stamp the future with the last of them.
+        return _numeric_clock(spacings, max(usual, 1e-15 * np.abs(records.times).max()))
     for clock in _candidates(records, int(usual)):
         if _keeps(clock, records):
             if clock.length == DAY and _skips_weekends(records):
@@ -181,14 +182,20 @@ def refuse_mismatch(records: Records, clock: Clock, by_rows: bool, saved: bool) 
     spacings = records.spacings
     if len(spacings) < (4 if by_rows else 2):
         return
-    wide = spacings.min() > clock.length * (5 if by_rows else 1.6)
-    if wide or (by_rows and typical(spacings) < clock.length / 5):
+    least = spacings.min() / clock.length
+    if by_rows:
+        wrong = least > 5 or typical(spacings) < clock.length / 5
+    else:  # Sparse rows are gaps, unless they all keep to a longer step.
+        steps = np.rint(np.minimum(spacings, clock.length * 1e9) / clock.length).astype(np.int64)
+        wrong = least > 20 or (least > 1.5 and np.gcd.reduce(steps) > 1)
+    if wrong:
         raise mismatch(records, clock, saved, "Set `frequency` to that, or leave it out.")
 
 
 def mismatch(records: Records, clock: Clock, saved: bool, remedy: str) -> InputError:
+    found = spell(typical(records.spacings), records.dated)
     return InputError(
-        f"Rows of {records.cells.sources[0].label} are {spell(typical(records.spacings), records.dated)} "
+        f"Rows of {records.cells.sources[0].label} are {found} "
         f"apart, but {'the forecaster was fitted on' if saved else 'the clock has'} steps of "
         f"{clock.name}. {'Give data at that spacing, or fit again.' if saved else remedy}",
         _KEY,

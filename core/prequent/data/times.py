@@ -59,7 +59,7 @@ def read_times(
 ) -> Times:
     column = cells.columns[name]
     if isinstance(column.dtype, pd.PeriodDtype):
-        column = column.dt.to_timestamp()
+        column = pd.Series(pd.PeriodIndex(column).to_timestamp())
     if column.dtype.kind == "M" and (typed := _typed(column)):
         return typed
     if column.dtype.kind == "m":
@@ -119,7 +119,7 @@ def _counted_dates(
     if expected and low >= YEARS.start and high < YEARS.stop and not (real % 1).any():
         years = (values - 1970).astype(np.int64).astype("datetime64[Y]")
         return replace(times, values=years.astype("datetime64[us]").view(np.int64))
-    if (expected or re.search("date|datum|日期", name, re.I)) and 10_000 < low <= high < 80_000:
+    if 10_000 < low <= high < 80_000 and (expected or _are_serials(real, name)):
         notes.append(f"The numbers under {name!r} are read as a spreadsheet's dates.")
         seconds = np.rint(values * (DAY // SECOND)).astype(np.int64)
         return replace(times, values=seconds * SECOND + _SPREADSHEET_EPOCH)
@@ -130,6 +130,13 @@ def _counted_dates(
             instants = np.rint(values * (SECOND // scale)).astype(np.int64)
             return replace(times, values=instants, zone="UTC")
     return times
+
+
+def _are_serials(days: Floats, name: str) -> bool:
+    """Whether the name says date, or the fractions are whole minutes and not round decimals."""
+    minutes = np.abs(days * 1440 - np.rint(days * 1440)).max() < 0.01
+    uneven = np.abs(days - days.round(3)).max() > 1e-6
+    return bool(re.search("date|datum|日期", name, re.I) or (minutes and uneven))
 
 
 def _order(

@@ -5,7 +5,7 @@ import re
 import zoneinfo
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import AfterValidator, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from prequent.errors import InputError, suggest
 from prequent.spec.section import PluginSpec, Section
@@ -53,7 +53,7 @@ class Data(Section):
     """How to merge the readings in each step of `frequency`. A step is labelled by its end."""
     duplicates: Literal["mean", "sum", "first", "last"] | None = None
     """What to keep of rows that share a time but differ. They are refused when left out."""
-    where: dict[str, Any] = {}
+    where: dict[str, Any] = Field(default_factory=dict)
     """Keep the rows in which each of these columns holds the given value, or one of a list."""
     start: Moment | None = None
     """The first date or number to use, inclusive."""

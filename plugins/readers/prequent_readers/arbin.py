@@ -66,10 +66,11 @@ def _total(table: pd.DataFrame, name: str) -> Floats:
     """A running count of charge, carried over the points at which a schedule resets it."""
     counter = _numbers(table, name)
     if not np.isfinite(counter).all():
-        row = table.index[np.argmin(np.isfinite(counter))]
+        row = table.index[int(np.argmin(np.isfinite(counter)))]
         raise InputError(f"Row {row} has no number under {name!r}. Correct or delete the row.")
     reset = counter[1:] < counter[:-1] / 2
-    return counter + np.cumsum(np.append(0, np.where(reset, counter[:-1], 0)))
+    carried: Floats = np.cumsum(np.append(0, np.where(reset, counter[:-1], 0)))
+    return counter + carried
 
 
 @hookimpl

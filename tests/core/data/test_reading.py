@@ -1,0 +1,119 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from prequent import InputError
+
+
+def file(times, values):
+    return "date;y\n" + "".join(f"{t};{y}\n" for t, y in zip(times, values, strict=True))
+
+
+def numbers(*cells):
+    return file(pd.date_range("2024-01-01", periods=len(cells)).date, cells)
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1.135.124,50", "7,5"], [1135124.5, 7.5]),
+        (["1,234.5", "2,000"], [1234.5, 2000]),
+        (["1,234", "987"], [1234, 987]),
+        (["1 234,5", "1'000"], [1234.5, 1000]),
+        (["19.35K", "1.2M"], [19350, 1.2e6]),
+        (["-0.7%", "+2%"], [-0.7, 2]),
+        (["$5.10", "(3.20)", "\u22124", "1e-3"], [5.1, -3.2, -4, 0.001]),
+        (["Yes", "no", "TRUE"], [1, 0, 1]),
+        (["1", "", "NA", "n/a", "NaN", "null", "None", "-", "--"], [1] + [np.nan] * 8),
+    ],
+)
+def test_numbers_as_people_write_them_are_read(loaded, cells, expected):
+    np.testing.assert_array_equal(loaded(numbers(*cells), 0).panel.values[:, 0], expected)
+
+
+@pytest.mark.parametrize("word", ["inf", "broken", "1.2.3", "10\u00b2"])
+@pytest.mark.parametrize("length", [3, 3000])
+def test_a_word_among_numbers_is_refused_with_its_row(loaded, word, length):
+    with pytest.raises(InputError, match=f"data.target: table.csv, row 3: '{word}'"):
+        loaded(numbers("1.5", word, *["2.5"] * length))
+
+
+def test_an_ambiguous_number_is_refused_until_the_mark_is_given(loaded):
+    text = numbers("1,234", "2,345")
+    with pytest.raises(InputError, match=r"1234 or 1\.234.*data\.decimal"):
+        loaded(text)
+    assert loaded(text, decimal=",").panel.values[0, 0] == 1.234
+    assert loaded(text, decimal=".").panel.values[0, 0] == 1234
+
+
+@pytest.mark.parametrize(
+    "style",
+    ["%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%Y%m%d", "%d-%b-%y", "%A, %B %d, %Y", "%Y年%m月%d日"],
+)
+def test_dates_in_any_usual_style_are_read(loaded, style):
+    days = pd.date_range("2024-01-25", periods=12)
+    assert list(loaded(file(days.strftime(style), range(12)), 0).panel.times) == list(days)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "when,y\n1/13/2024 11:00 AM,1\n1/13/2024 12:00 PM,2\n",
+        "Date,Time,y\n2024-01-13,11:00,1\n2024-01-13,12:00,2\n",
+        "time,y\n45304.458333333,1\n45304.5,2\n",
+    ],
+)
+def test_times_of_day_in_any_usual_style_are_read(loaded, text):
+    expected = ["2024-01-13 11:00:00", "2024-01-13 12:00:00"]
+    assert list(loaded(text, 0).panel.times.astype(str)) == expected
+
+
+def test_ambiguous_dates_are_refused_until_the_order_is_given(loaded):
+    text = file(["01/02/2024", "01/03/2024", "01/04/2024"], range(3))
+    with pytest.raises(InputError, match=r"row 2: '01/02/2024'.*data\.date_order"):
+        loaded(text)
+    assert loaded(text, date_order="dmy").layout.frequency == "MS"
+    assert loaded(text, date_order="mdy").layout.frequency == "D"
+
+
+def test_ambiguous_dates_are_read_in_the_only_order_that_is_regular(loaded):
+    months = pd.date_range("2022-01-01", periods=24, freq="MS")
+    assert list(loaded(file(months.strftime("%d/%m/%Y"), range(24)), 0).panel.times) == list(months)
+
+
+def test_newer_data_uses_the_saved_style_unless_it_shows_another(loaded):
+    layout = loaded(file(["30/01/2024", "31/01/2024"], ["1,5", "2,5"])).layout
+    for text in ("date;y\n01/02/2024;1,234\n", "y,DATE\n1.234,2024-02-01\n"):
+        panel = loaded(text, layout=layout).panel
+        assert (panel.times[0], panel.values[0, 0]) == (pd.Timestamp("2024-02-01"), 1.234)
+
+
+def test_titles_totals_and_repeated_headers_are_left_out_and_counted(loaded):
+    text = (
+        "Y\n\nDate, Y \n2024-01-01,1\n\nDate, Y \n2024-01-02,2\nTotal,3\nSource: us, 2024, ours\n"
+    )
+    result = loaded(text, 0)
+    assert result.panel.values[:, 0].tolist() == [1, 2]
+    assert any("left out: 4" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("stamp", ["2024-13-03", "3rd of Mrach 2024"])
+def test_a_mistyped_last_date_is_not_taken_for_a_footer(loaded, stamp):
+    with pytest.raises(InputError, match=f"row 4: '{stamp}'"):
+        loaded(file(["2024-01-01", "2024-01-02", stamp], range(3)))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("", "empty"), ("date,y\n", "no rows"), ("date,yy\n2024-01-01,1\n", "'yy'.*separator")],
+)
+def test_a_file_without_the_data_is_refused(loaded, text, message):
+    with pytest.raises(InputError, match=message):
+        loaded(text)
+
+
+def test_a_table_without_times_is_taken_in_order(loaded):
+    result = loaded("name,y\nb,3\na,1\n,\nc,2\nTotal,6\n", 1)
+    np.testing.assert_array_equal(result.panel.values[:, 0], [3, 1, 2, np.nan])
+    assert result.layout.time is None
+    assert "No time column" in result.notes[0]
