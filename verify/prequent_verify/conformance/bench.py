@@ -1,0 +1,133 @@
+"""A small real run around the plugin under test, on made-up data."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from prequent import (
+    Context,
+    Examples,
+    Floats,
+    IncompleteError,
+    InputError,
+    Result,
+    Run,
+    State,
+    Study,
+    WindowModel,
+    Windows,
+)
+from prequent_verify.conformance.check import Breach, require
+from prequent_verify.conformance.subject import SPACE, Subject
+
+CHECKED = "checked"
+"""The forecaster that the plugin is part of."""
+HORIZON = 3
+TEST = 12
+SERIES = ("a", "b")
+
+_LINEAR = "conformance-linear"
+_TASKS: tuple[dict[str, Any], ...] = (
+    {},
+    {"levels": [80]},
+    {"predict": "direction"},
+    {"horizon": 0},
+)
+
+
+class _Linear(WindowModel):
+    """Stands beside plugins of other kinds. Every input shows in its forecasts."""
+
+    def fit(self, examples: Examples, context: Context) -> State:
+        windows, targets = examples.gather()
+        inputs = windows.flat
+        return np.linalg.solve(inputs.T @ inputs + np.eye(inputs.shape[1]), inputs.T @ targets)
+
+    def predict(self, state: State, windows: Windows) -> Floats:
+        return np.asarray(windows.flat @ state)
+
+
+@dataclass(frozen=True)
+class Bench:
+    subject: Subject
+    length: int
+    past: tuple[str, ...]
+    keys: dict[str, Any]
+    """Of the run file."""
+
+    @classmethod
+    def accepted_by(cls, subject: Subject) -> "Bench":
+        """The first task that the plugin does not refuse, already run."""
+        subject.registry.add(_LINEAR, _Linear)
+        refusals = []
+        for bench in cls._candidates(subject):
+            try:
+                _ = bench.result
+            except InputError as error:
+                refusals.append(error.problem)
+            else:
+                return bench
+        raise Breach(f"It refused every task that it was offered, the first with: {refusals[0]}")
+
+    @classmethod
+    def _candidates(cls, subject: Subject) -> Iterator["Bench"]:
+        for length in (96, 3000):
+            for keys in _TASKS:
+                for past in (("x", "z"), ()):
+                    yield cls(subject, length, past, keys)
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """Two positive daily series with a trend, a weekly season, noise, gaps and a spike."""
+        random, step = np.random.default_rng(0), np.arange(self.length)
+        frames = []
+        for place, name in enumerate(SERIES):
+            x, z, noise = random.normal(size=(3, self.length))
+            y = 20 + 10 * place + 3 * step / self.length + 2 * np.sin(step * 2 * np.pi / 7)
+            y += 0.5 * np.roll(x, 1) + 0.3 * noise
+            y[[30, 31, -TEST + 2]] = np.nan
+            y[-3] += 12
+            columns = {"y": y, "x": 5 + x, "z": 5 + x + z}
+            time = pd.date_range("2020-01-01", periods=self.length)
+            frames.append(pd.DataFrame({"series": name, "time": time, **columns}))
+        return pd.concat(frames, ignore_index=True)
+
+    @cached_property
+    def result(self) -> Result:
+        return self.backtest(self.frame)
+
+    def changed(self, **keys: Any) -> "Bench":
+        return replace(self, keys=self.keys | keys)
+
+    def study(self, frame: pd.DataFrame) -> Study:
+        kind, spec = self.subject.kind, self.subject.spec
+        forecaster = {
+            "model": {"model": spec},
+            "transform": {"transforms": [spec]},
+            "decomposer": {"decomposer": spec},
+            "strategy": {"strategy": spec},
+            "tuner": {"tune": spec | {"space": SPACE, "folds": 1}},
+        }.get(kind, {})
+        keys = {
+            "data": {"time": "time", "series": "series", "target": "y", "past": self.past},
+            "horizon": HORIZON,
+            "backtest": {"test": TEST},
+            "forecasters": {CHECKED: {"model": _LINEAR, **forecaster}},
+            "metrics": [spec] if kind == "metric" else [],
+        }
+        return Study(Run(**keys | self.keys), frame, registry=self.subject.registry, workers=1)
+
+    def backtest(self, frame: pd.DataFrame) -> Result:
+        """A backtest in which the plugin made every forecast, or else the reason why not."""
+        try:
+            result = self.study(frame).backtest()
+        except IncompleteError as error:
+            raise error.__cause__ or error from None
+        for each in result.fallbacks:
+            problem = f"The series {each.series!r} fell back to the naive forecast: {each.reason}"
+            require(each.forecaster != CHECKED, problem)
+        return result
