@@ -1,5 +1,6 @@
 """The HTML report, and its figures for notebooks."""
 
+from prequent_report import figures
 from prequent_report.page import render
 
-__all__ = ["render"]
+__all__ = ["figures", "render"]

@@ -1,0 +1,162 @@
+"""Forecasts over time: the live one, and the backtest's beside what happened."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from prequent import Floats
+from prequent_report.drawing import (
+    INK,
+    POINTS,
+    Chart,
+    Spec,
+    Times,
+    axis,
+    categories,
+    layout,
+    line,
+    positions,
+    spread,
+    thinned,
+)
+from prequent_report.view import View
+
+LATEST = 300
+"""How many origins a close-up holds."""
+_BAND_POINTS = 300
+_LEVELS = 4
+_ACTUAL = {"color": INK, "width": 1.4}
+
+
+def forecast(view: View, frame: pd.DataFrame, series: str) -> Chart | None:
+    readings, rows = view.readings(series), frame[frame["series"] == series]
+    if view.direction or rows.empty:
+        return None
+    name, times = str(rows["forecaster"].iloc[0]), pd.Index(rows["time"])
+    # Forecasts made from newer data than the backtest's are drawn after its last readings.
+    past = readings[readings.index <= times[-1]].iloc[-_context(view, len(rows)) :]
+    bounds = {
+        float(column[3:]): (rows[column].to_numpy(), rows[f"hi_{column[3:]}"].to_numpy())
+        for column in rows.columns
+        if column.startswith("lo_")
+    }
+    style = {**view.style(name), "width": 2.4}
+    estimate = line(times, rows["forecast"].to_numpy(), view.legend(name), style, POINTS // 2)
+    bands = _bands(times, bounds, view.colours[name])
+    data = [*bands, line(past.index, past.to_numpy(), "actual", _ACTUAL, POINTS // 2), estimate]
+    said = "says comes next" if view.task.horizon else "estimates from the other columns"
+    caption = f"The latest readings{view.of(series)}, and what {name} {said}."
+    if bands:
+        level = min(bounds)
+        caption += f" The {level:g}% interval should hold the true value {level:g} times in 100."
+    return Chart(caption, data, _layout(view, times))
+
+
+def backtest(view: View, series: str, step: int, latest: bool, points: int = POINTS) -> Chart:
+    """Each origin's forecast for one step, drawn at the time that it was for."""
+    rows, column = view.rows(series), view.task.steps.index(step)
+    if latest:
+        rows = slice(max(rows.start, rows.stop - LATEST), rows.stop)
+    times, actual = view.times(rows, step), view.outcomes.actual[rows, column]
+    forecasts = {name: view.result.outcomes[name].forecast[rows, column] for name in view.drawn}
+    ahead = f"forecast {step:,} step{'s' * (step > 1)} earlier" if step else "estimated"
+    if view.direction:
+        return _calls(view, series, times, actual, forecasts, ahead)
+    data = [line(times, actual, "actual", _ACTUAL, points), *_lines(view, times, forecasts, points)]
+    caption = f"The readings{view.of(series)} in the test, and what was {ahead} for each."
+    return Chart(caption + thinned(len(times), points) + _hint(data), data, _layout(view, times))
+
+
+def last_origin(view: View, series: str, points: int = POINTS) -> Chart:
+    """All steps from one origin, for a test with too few origins to draw a step along them."""
+    row = view.rows(series).stop - 1
+    times = view.times(slice(row, row + 1), np.array(view.task.steps))
+    forecasts = {name: view.result.outcomes[name].forecast[row] for name in view.drawn}
+    if view.direction:
+        return _calls(view, series, times, view.outcomes.actual[row], forecasts, "last forecast")
+    readings = view.readings(series)
+    past = readings[readings.index <= times[-1]].iloc[-_context(view, len(times)) :]
+    actual = line(past.index, past.to_numpy(), "actual", _ACTUAL, points)
+    data = [actual, *_lines(view, times, forecasts, points)]
+    caption = f"The readings{view.of(series)}, and the last forecast made in the test."
+    return Chart(caption + thinned(len(past), points) + _hint(data), data, _layout(view, times))
+
+
+def _context(view: View, steps: int) -> int:
+    """How many readings to draw before a forecast: enough to see its season repeat."""
+    return max(4 * steps, min(3 * (view.task.season or 0), 25 * steps), 40)
+
+
+def _layout(view: View, times: Times) -> Spec:
+    frame = layout(view.time_axis(times), axis(view.target), height=400)
+    frame["legend"]["traceorder"] = "normal"
+    return frame
+
+
+def _lines(view: View, times: Times, forecasts: dict[str, Floats], points: int) -> list[Spec]:
+    first = (view.leader, view.baseline)
+    return [
+        line(times, values, view.legend(name), view.style(name), points)
+        | {"visible": name in first or "legendonly"}
+        for name, values in forecasts.items()
+    ]
+
+
+def _hint(data: list[Spec]) -> str:
+    hidden = any(trace.get("visible") == "legendonly" for trace in data)
+    return " Click a faded name to draw it." if hidden else ""
+
+
+def _bands(times: Times, bounds: dict[float, tuple[Floats, Floats]], colour: str) -> list[Spec]:
+    red, green, blue = bytes.fromhex(colour[1:])
+    levels, traces = sorted(bounds, reverse=True), list[Spec]()
+    for depth, place in enumerate(spread(len(levels), _LEVELS)):
+        low, high = bounds[levels[place]]
+        known = np.flatnonzero(~np.isnan(low + high))
+        kept = known[spread(len(known), _BAND_POINTS)]
+        if not len(kept):
+            continue
+        x, shade = positions(times[kept]), f"rgba({red},{green},{blue},{0.13 + 0.07 * depth:.2f})"
+        outline = {
+            "type": "scatter",
+            "mode": "lines",
+            "x": np.append(x, x[::-1]),
+            "y": np.append(low[kept], high[kept][::-1]),
+            "fill": "toself",
+            "fillcolor": shade,
+            # A single step has no area to fill, so its interval is a thick line.
+            "line": {"color": shade, "width": 14 if len(kept) == 1 else 0},
+        }
+        name = f"{levels[place]:g}% interval"
+        traces.append({**outline, "name": name, "hoverinfo": "skip", "legendrank": 2000 - depth})
+    return traces
+
+
+def _calls(
+    view: View, series: str, times: Times, actual: Floats, calls: dict[str, Floats], ahead: str
+) -> Chart:
+    latest = slice(-LATEST, None)
+    labels = ["<b>actual</b>", *map(view.legend, calls)]
+    colours = [INK, *(view.colours[name] for name in calls)]
+    x = positions(times[latest])
+    data = [
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "x": x[up := values[latest] == 1],
+            "y": np.full(up.sum(), row),
+            "marker": {"symbol": "line-ns-open", "size": 11, "color": colour, "line": {"width": 3}},
+            "hovertemplate": "%{x}: up<extra></extra>",
+        }
+        for row, (values, colour) in enumerate(zip([actual, *calls.values()], colours, strict=True))
+    ]
+    y = categories(labels, range=[len(labels) - 0.5, -0.5])
+    frame = layout(
+        view.time_axis(times), y, 90 + 26 * len(labels), showlegend=False, hovermode="closest"
+    )
+    caption = (
+        f"The top row marks each rise{view.of(series)}, and the others each rise that was {ahead}. "
+        "A good forecaster's row looks like the top one."
+    )
+    return Chart(caption + f" The latest {LATEST} are shown." * (len(times) > LATEST), data, frame)

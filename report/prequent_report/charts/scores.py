@@ -1,0 +1,109 @@
+"""How the forecasters scored."""
+
+import numpy as np
+import pandas as pd
+
+from prequent import Floats, Score
+from prequent_report.drawing import (
+    GREY,
+    Chart,
+    axis,
+    bars,
+    categories,
+    counting,
+    layout,
+    line,
+    text,
+)
+from prequent_report.view import View, metric_title
+
+_STEPS = 120
+"""The most points in a line along the horizon."""
+DECAYS = {"mae": 1, "mse": 2}
+"""Each error whose decay is drawn, and the power that it takes of a miss."""
+
+
+def ranking(view: View) -> Chart:
+    result, names = view.result, view.drawn
+    title, scores = metric_title(result.metric_name), view.overall[result.metric_name]
+    marker = {
+        "color": [view.colours[name] for name in names],
+        "pattern": {"shape": ["/" if name in view.lookahead else "" for name in names]},
+    }
+    data, frame = bars(
+        np.array([scores[name] for name in names]),
+        [view.legend(name) for name in names],
+        marker,
+        f"{text(title)} ({result.metric.better} is better)",
+    )
+    if not np.isnan(bar := scores[view.baseline]):
+        across = {"x0": bar, "x1": bar, "y0": 0, "y1": 1, "yref": "paper", "layer": "below"}
+        frame["shapes"] = [{"type": "line", "line": {"color": GREY, "dash": "dash"}, **across}]
+    caption = f"{title} over the whole test. The dashed line is the score to beat: {view.baseline}."
+    if len(names) < len(view.names):
+        caption += f" Figures show {len(names)} of the {len(view.names):,} forecasters."
+    return Chart(caption, data, frame)
+
+
+def error(view: View, metric: str) -> Chart | None:
+    if view.task.horizon < 2:
+        return None
+    scores, title = view.result.scores, metric_title(metric)
+    rows = scores[(scores["metric"] == metric) & (scores["step"] != "all")]
+    values = {name: rows.loc[rows["forecaster"] == name, "value"].to_numpy() for name in view.drawn}
+    caption = f"{title} by how far ahead the forecast was made."
+    if metric == view.result.metric_name:
+        caption += f" {str(view.result.metric.better).capitalize()} is better."
+    return _by_step(view, caption, values, text(title), first=1)
+
+
+def decay(view: View, metric: str) -> Chart | None:
+    if view.task.horizon < 2 or view.direction:
+        return None
+    rates = {}
+    for name in view.drawn:
+        errors = Score.mean(np.abs(view.result.outcomes[name].error) ** DECAYS[metric]).steps
+        rates[name] = 100 * np.diff(errors) / np.where(errors[:-1] > 0, errors[:-1], np.nan)
+    title = metric_title(metric)
+    caption = f"Decay: how much {title} grows from one step to the next. At 0% it has levelled off."
+    return _by_step(view, caption, rates, f"Growth in {title} (%)", first=2)
+
+
+def _by_step(view: View, caption: str, values: dict[str, Floats], title: str, first: int) -> Chart:
+    steps = pd.Index(view.task.steps[first - 1 :])
+    data = [
+        line(steps, each, view.legend(name), view.style(name), _STEPS)
+        for name, each in values.items()
+        if len(each)
+    ]
+    return Chart(caption, data, layout(counting("Steps ahead", len(steps)), axis(title)))
+
+
+def confusion(view: View, name: str) -> Chart | None:
+    if not view.direction:
+        return None
+    outcomes = view.result.outcomes[name]
+    counts = [
+        [int(((outcomes.actual == came) & (outcomes.forecast == said)).sum()) for said in (0, 1)]
+        for came in (0, 1)
+    ]
+    trace = {
+        "type": "heatmap",
+        "z": counts,
+        "zmin": 0,
+        "texttemplate": "%{z:,}",
+        "textfont": {"size": 20},
+        "colorscale": [[0, "#f5f7fa"], [1, view.colours[name]]],
+        "showscale": False,
+        "hoverinfo": "skip",
+        "xgap": 3,
+        "ygap": 3,
+    }
+    classes = ["not up", "up"]
+    x = categories(classes, f"Forecast by {view.legend(name)}", domain=[0, 0.55])
+    y = categories(classes, "What happened", autorange="reversed")
+    caption = (
+        f"{view.label(name)} was right {np.trace(counts):,} times out of {np.sum(counts):,}: "
+        "top left and bottom right. The other two squares are its mistakes."
+    )
+    return Chart(caption, [trace], layout(x, y, height=320, showlegend=False))

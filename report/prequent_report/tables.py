@@ -1,0 +1,206 @@
+"""The report's tables, as text that the template escapes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from prequent_report.charts.fits import search
+from prequent_report.drawing import number
+from prequent_report.view import MARK, View, metric_title
+from prequent_verify import Verdict, beside_published
+
+_ROWS = 60
+_STEPS = 12
+_TRIALS = 5
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    cells: list[str]
+    rank: str = ""
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    """With `forecasters`, rows carry their colours and marks. With `fold`, it starts closed."""
+
+    caption: str
+    head: list[str]
+    rows: list[Row] = field(default_factory=list)
+    forecasters: bool = False
+    fold: str = ""
+
+
+def ranking(view: View, verdict: Verdict) -> Table:
+    lead, *others = view.overall
+    tests = _tests(verdict, "all")
+    rows = [
+        Row(
+            name,
+            [
+                _score(view, lead, name),
+                *tests.get(name, ["", ""]),
+                *(_score(view, label, name) for label in others),
+            ],
+            rank="" if name in view.lookahead else str(rank),
+            detail=_parts(view, name),
+        )
+        for rank, name in enumerate(view.names, 1)
+    ]
+    caption = (
+        f"Ranked by {metric_title(lead)}; {view.result.metric.better} is better. Skill is the share "
+        f"of {verdict.baseline}'s error that a forecaster avoids. A p-value under 0.05 means that "
+        "the gain is unlikely to be luck."
+    )
+    if view.lookahead:
+        caption += (
+            f" Those marked “{MARK}” were shown the future on purpose. Nobody could get their "
+            "scores for real, so they have no rank."
+        )
+    head = ["Forecaster", metric_title(lead), "Skill", "p-value", *map(metric_title, others)]
+    return Table(caption, head, rows, forecasters=True)
+
+
+def by_step(view: View, verdict: Verdict) -> Table | None:
+    if view.task.horizon < 2:
+        return None
+    label, scores = view.result.metric_name, view.result.scores
+    steps, own = view.task.steps[:_STEPS], scores[scores["metric"] == label]
+    tests, rows = [_tests(verdict, step) for step in steps], []
+    for name in view.names:
+        values = own.loc[own["forecaster"] == name, "value"].to_numpy()
+        cells = [
+            f"{number(value)}\np {_equals(test[name][1])}" if name in test else number(value)
+            for value, test in zip(values, tests, strict=False)
+        ]
+        rows.append(Row(name, cells))
+    caption = f"{metric_title(label)} at each step, with the p-value against {verdict.baseline}."
+    if view.task.horizon > _STEPS:
+        caption += f" The first {_STEPS} of {view.task.horizon:,} steps are shown."
+    head = ["Forecaster", *(f"Step {step}" for step in steps)]
+    return Table(caption, head, rows, forecasters=True, fold="The scores step by step")
+
+
+def forecast(view: View, frame: pd.DataFrame, series: list[str]) -> Table:
+    part = frame[frame["series"].isin(series)].head(_ROWS)
+    several = len(view.outcomes.names) > 1
+    levels = [column[3:] for column in frame.columns if column.startswith("lo_")]
+    rows = []
+    for time, each in zip(part["time"].astype(str), part.to_dict("records"), strict=True):
+        value = each["forecast"]
+        cells = [("up" if value else "not up") if view.direction else number(value)]
+        for low, high in ((each[f"lo_{level}"], each[f"hi_{level}"]) for level in levels):
+            cells.append("n/a" if np.isnan(low) else f"{number(low)} to {number(high)}")
+        rows.append(Row(each["series"], [time, *cells]) if several else Row(time, cells))
+    head = [*["Series"][:several], "Time", "Forecast", *(f"{each}% interval" for each in levels)]
+    caption = f"By {frame['forecaster'].iloc[0]}."
+    if view.direction:
+        caption += " “Up” means above the last value known."
+    if len(part) < len(frame):
+        caption += f" {len(part)} of the forecast's {len(frame):,} rows are shown."
+    return Table(caption, head, rows, fold="" if view.direction else "The forecast as numbers")
+
+
+def statistics(view: View) -> Table:
+    table, rows = view.result.table, []
+    roles = dict.fromkeys(view.task.past, "past") | dict.fromkeys(view.task.known, "known ahead")
+    for name in table.columns[:_ROWS]:
+        values = table[name].dropna().to_numpy()
+        figures = [np.nan] * 7
+        if len(values):
+            deviation = values.std(ddof=1) if len(values) > 1 else np.nan
+            figures = [values.mean(), deviation, *np.quantile(values, [0, 0.25, 0.5, 0.75, 1])]
+        cells = [len(values), len(table) - len(values), *figures]
+        rows.append(Row(name, list(map(number, cells)), detail=roles.get(name, "target")))
+    count = len(view.outcomes.names)
+    caption = "Each column as read" + (f", over all {count:,} series." if count > 1 else ".")
+    if table.shape[1] > _ROWS:
+        caption += f" The first {_ROWS} of {table.shape[1]:,} columns are shown."
+    head = ["Column", "Readings", "Missing", "Mean", "Std. dev."]
+    return Table(caption, [*head, "Lowest", "25%", "Median", "75%", "Highest"], rows)
+
+
+def best_trials(view: View, name: str) -> Table | None:
+    sign = -1 if view.result.metric.better == "higher" else 1
+    scored = [(trial.value, trial) for trial in search(view, name) if trial.value is not None]
+    if not scored:
+        return None
+    best = sorted(scored, key=lambda pair: sign * pair[0])[:_TRIALS]
+    options = list(dict.fromkeys(option for _, trial in best for option in trial.options))
+    rows = [
+        Row(str(trial.number), [number(value), *(_option(trial.options.get(o)) for o in options)])
+        for value, trial in best
+    ]
+    head = ["Trial", metric_title(best[0][1].metric), *options]
+    return Table("The first was chosen.", head, rows, fold=f"Best trials of {view.label(name)}")
+
+
+def published(view: View) -> Table | None:
+    table = beside_published(view.result)
+    if table is None:
+        return None
+    titles = {
+        "published": "Published",
+        "lookahead": f"This run, {MARK}",
+        "honest": "This run, honest",
+        "baseline": f"Baseline: {view.baseline}",
+    }
+    columns = [column for column in titles if table[column].notna().any()]
+    rows = [
+        Row(
+            each["model"],
+            [
+                metric_title(each["metric"])
+                + ("" if each["step"] == "all" else f", step {each['step']}"),
+                *(number(each[column]) for column in columns),
+            ],
+        )
+        for each in table.to_dict("records")
+    ]
+    caption = "The study's own figures beside this run's."
+    if "lookahead" in columns:
+        caption += " Only the honest ones could be had in real use."
+    return Table(caption, ["Model", "Metric", *(titles[column] for column in columns)], rows)
+
+
+def _score(view: View, label: str, name: str) -> str:
+    value = view.overall[label].get(name, np.nan)
+    return _percent(value) if label.startswith("coverage_") else number(value)
+
+
+def _percent(value: float) -> str:
+    return "n/a" if np.isnan(value) else f"{value:,.1%}" if abs(value) < 1e4 else f"{value:.1e}"
+
+
+def _tests(verdict: Verdict, step: int | str) -> dict[str, list[str]]:
+    """Each compared forecaster's skill and p-value."""
+    rows = verdict.comparisons[verdict.comparisons["step"] == step]
+    return {
+        name: [_percent(skill), "n/a" if np.isnan(p) else "< 0.001" if p < 0.001 else f"{p:.3f}"]
+        for name, skill, p in zip(rows["forecaster"], rows["skill"], rows["p_value"], strict=True)
+    }
+
+
+def _equals(p_value: str) -> str:
+    return f"= {p_value}" if p_value[0].isdecimal() else p_value
+
+
+def _option(value: object) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+def _parts(view: View, name: str) -> str:
+    if name in view.result.baselines:
+        if name == "seasonal_naive":
+            return "baseline: as one season ago"
+        if view.direction:
+            return "baseline: the usual direction"
+        return f"baseline: the {'last value' if view.task.horizon else 'training mean'}"
+    spec = view.result.run.forecasters[name]
+    stages = [*spec.transforms, *filter(None, [spec.decomposer]), spec.model]
+    return " → ".join(stage.name for stage in stages) + (", tuned" if spec.tune else "")

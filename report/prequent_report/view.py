@@ -1,0 +1,135 @@
+"""A result as the report shows it: which forecasters and series, and in what colours."""
+
+from __future__ import annotations
+
+import itertools
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from prequent import Explanation, InputError, Result, suggest
+from prequent_report.drawing import Spec, Times, axis, spread, text
+
+MARK = "looks ahead"
+MAX_FORECASTERS = 20
+MAX_SERIES = 8
+
+_PALETTE = (
+    *("#1f6fc5", "#e07b00", "#1b9e77", "#c2408a", "#7552c7", "#1aa3c4"),
+    *("#8c5a2b", "#b3a100", "#d64545", "#5c8a1e", "#173f73", "#f08fb0"),
+)
+_BASELINE_COLOURS = {"naive": "#9aa5b1", "seasonal_naive": "#c4b59b"}
+_METRICS = {name: name.upper() for name in ("mae", "mse", "rmse", "me", "mase")} | {
+    "mape": "MAPE (%)",
+    "smape": "sMAPE",
+    "r2": "R²",
+    "f1": "F1",
+}
+_SUFFIXES = {"0": "(not up)", "1": "(up)", "decay": "decay"}
+_CELLS = ("tn", "fp", "fn", "tp", "support_0", "support_1")
+
+
+def metric_title(label: str) -> str:
+    """`coverage_80` as `Coverage 80%`."""
+    name, _, suffix = label.rpartition("_")
+    if name and (suffix in _SUFFIXES or suffix.replace(".", "").isdecimal()):
+        return f"{metric_title(name)} {_SUFFIXES.get(suffix, f'{suffix}%')}"
+    return _METRICS.get(label, label[:1].upper() + label[1:])
+
+
+class View:
+    def __init__(self, result: Result) -> None:
+        self.result = result
+        self.task = result.task
+        self.target = text(result.run.data.target)
+        self.direction = result.task.predict == "direction"
+        self.outcomes = result.outcomes[result.best]
+        self.lookahead = result.lookahead
+        self.names = [*result.ranking, *self.lookahead]
+        """The honest forecasters by rank, then those that look ahead."""
+        self.baseline = next(name for name in self.names if name in result.baselines)
+        self.leader = next((n for n in result.ranking if n not in result.baselines), result.best)
+        """The best forecaster that is no baseline, if there is one."""
+        self._explanations: dict[str, Explanation] = {}
+
+    @cached_property
+    def drawn(self) -> list[str]:
+        """As many of `names` as one figure can hold, with the best baseline among them."""
+        others = [name for name in self.names if name != self.baseline][: MAX_FORECASTERS - 1]
+        return [name for name in self.names if name == self.baseline or name in others]
+
+    @cached_property
+    def colours(self) -> dict[str, str]:
+        """A forecaster that looks ahead shares its honest twin's colour, and is drawn dotted."""
+        colours, palette = dict(_BASELINE_COLOURS), itertools.cycle(_PALETTE)
+        for name in [*self.names, *self.result.failures]:
+            twin = name.removesuffix("-lookahead") if name in self.lookahead else name
+            colours[name] = colours.get(twin) or next(palette)
+        return colours
+
+    def label(self, name: str) -> str:
+        return f"{name} ({MARK})" if name in self.lookahead else name
+
+    def legend(self, name: str) -> str:
+        """`label` for Plotly. A long name is shortened, but never its mark."""
+        return f"{text(name)} ({MARK})" if name in self.lookahead else text(name)
+
+    def style(self, name: str) -> Spec:
+        return {"color": self.colours[name], "dash": "dot" if name in self.lookahead else "solid"}
+
+    @cached_property
+    def overall(self) -> dict[str, dict[str, float]]:
+        """Scores over all steps, by metric and forecaster. Decay and counts have own figures."""
+        scores, overall = self.result.scores, dict[str, dict[str, float]]()
+        rows = scores[scores["step"] == "all"]
+        for name, label, value in zip(rows.forecaster, rows.metric, rows.value, strict=True):
+            if label == self.result.metric_name or not (label in _CELLS or "_decay" in label):
+                overall.setdefault(label, {})[name] = value
+        return overall
+
+    @cached_property
+    def tested(self) -> list[str]:
+        return [self.outcomes.names[each] for each in np.unique(self.outcomes.series)]
+
+    @cached_property
+    def shown(self) -> list[str]:
+        """The series that the page draws."""
+        return [self.tested[place] for place in spread(len(self.tested), MAX_SERIES)]
+
+    def readings(self, series: str) -> pd.Series[float]:
+        """One series' target, by time."""
+        table = self.result.table
+        assert isinstance(table.index, pd.MultiIndex)
+        rows = self._run(np.asarray(table.index.codes[0]), series)
+        return table.iloc[rows, 0].droplevel("series")
+
+    def rows(self, series: str) -> slice:
+        """One series' rows in the outcomes."""
+        return self._run(self.outcomes.series, series)
+
+    def times(self, rows: slice, steps: int | np.ndarray) -> Times:
+        """The times that lie `steps` after the origins in `rows`."""
+        places = self.result.origins["row"].to_numpy()[rows] + steps
+        return self.result.table.index[places].get_level_values("time")
+
+    def time_axis(self, times: Times) -> Spec:
+        if isinstance(times, pd.DatetimeIndex):
+            return axis(f"Time ({text(times.tz)})" if times.tz else "Time", type="date")
+        return axis(text(self.result.run.data.time or "Time"), separatethousands=False)
+
+    def explanation(self, name: str) -> Explanation:
+        if name not in self._explanations:
+            self._explanations[name] = self.result.explain(name)
+        return self._explanations[name]
+
+    def of(self, series: str) -> str:
+        """Names a series in a caption, unless it is the only one."""
+        return f" of the series “{series}”" if len(self.outcomes.names) > 1 else ""
+
+    def _run(self, codes: np.ndarray, series: str) -> slice:
+        names = self.outcomes.names
+        if series not in names:
+            raise InputError(f"There is no series {series!r}. {suggest(series, names)}")
+        code = names.index(series)
+        return slice(int(codes.searchsorted(code)), int(codes.searchsorted(code, "right")))
