@@ -1,1 +1,8 @@
 """The `prequent` command."""
+
+import os
+
+# A run keeps every core busy with fits of its own, so BLAS must not start a thread a core in each.
+# It reads these when NumPy is first imported.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
@@ -15,7 +16,7 @@ import pandas as pd
 
 from prequent.backtesting.checks import check_fit, check_future, check_options, task_for
 from prequent.backtesting.contest import Contest, Entry
-from prequent.backtesting.folds import Fold, backtest_folds
+from prequent.backtesting.folds import Cohort, Fold, backtest_folds
 from prequent.backtesting.intervals import Calibration
 from prequent.backtesting.journal import Journal
 from prequent.backtesting.remarks import remarks, untested
@@ -82,6 +83,22 @@ class Study:
         """Each series' steps on the clock."""
         return dict(zip(self._panel.names, self._panel.lengths.tolist(), strict=True))
 
+    def with_run(self, run: Run) -> Study:
+        """Another run on the data that this one has read. Its `data` is not read again."""
+        if run.horizon != self.run.horizon:
+            raise InputError("The data was laid out for another horizon.", ("horizon",))
+        study = copy.copy(self)
+        study.run = run
+        return study
+
+    def note(self, text: str) -> None:
+        """Add a note of the host's own to those that the results carry."""
+        self._loaded = replace(self._loaded, notes=(*self._loaded.notes, text))
+
+    def check(self) -> None:
+        """Raise the `InputError` that `backtest` would, without training anything."""
+        self._arranged()
+
     def check_future(self) -> None:
         """Raise `InputError` if the data lacks `known` values that a live forecast needs."""
         with self.run.locating():
@@ -93,12 +110,8 @@ class Study:
         If some fail, or the run is cancelled, the others are in the `IncompleteError`'s `result`.
         """
         run, panel = self.run, self._panel
-        with run.locating():
-            cohorts = backtest_folds(panel, run.backtest)
-            fold = max((cohort[0] for cohort in cohorts), key=lambda each: each.own.max())
-            task = task_for(run, panel, fold)
-            metrics = ranking(run.metrics, task, self._registry)
-            plans = self._plans(baselines(task) | run.forecasters, task, fold)
+        cohorts, task, plans = self._arranged()
+        metrics = ranking(run.metrics, task, self._registry)
         origins = np.sort(np.concatenate([each.origins for cohort in cohorts for each in cohort]))
         actual = truth(panel, origins, task)
         if np.isnan(actual.actual).all():
@@ -127,6 +140,7 @@ class Study:
             _scores={name: each.scores for name, each in entries.items()},
             _metrics=metrics,
             _panel=panel,
+            _layout=self.layout,
             _origins=origins,
             _fits={name: each.fit for name, each in entries.items()},
             _session=Session(task, self._registry, Workers(1), self._cache, run.seed),
@@ -157,6 +171,15 @@ class Study:
                 )
         journal.sum_up(name)
         return Fitted.of(name, run, self._loaded, trained, calibration, self._registry)
+
+    def _arranged(self) -> tuple[list[Cohort], Task, dict[str, Plan]]:
+        run, panel = self.run, self._panel
+        with run.locating():
+            cohorts = backtest_folds(panel, run.backtest)
+            fold = max((cohort[0] for cohort in cohorts), key=lambda each: each.own.max())
+            task = task_for(run, panel, fold)
+            ranking(run.metrics, task, self._registry)
+            return cohorts, task, self._plans(baselines(task) | run.forecasters, task, fold)
 
     def _chosen(self, name: str | None, specs: Mapping[str, Forecaster]) -> tuple[str, Forecaster]:
         if name is None and len(self.run.forecasters) == 1:

@@ -28,8 +28,8 @@ def diebold_mariano(gains: Floats, overlap: int = 1) -> float:
     if (certain := _without_variance(gains)) is not None:
         return certain
     # Newey-West weights fall off linearly, so the usual `overlap - 1` lags would miss a third of
-    # the variance. The small-sample correction is for the mean weight's reach.
-    lags = max(2 * (overlap - 1), math.ceil(len(gains) ** (1 / 3)))
+    # the variance. Harvey's correction, given that reach, allows for the noisier estimate.
+    lags = max(min(4 * (overlap - 1), len(gains) // 2), math.ceil(len(gains) ** (1 / 3)))
     nothing = np.zeros_like(gains)
     test = diebold_mariano_test(
         nothing,
@@ -38,7 +38,7 @@ def diebold_mariano(gains: Floats, overlap: int = 1) -> float:
         criterion=lambda _, loss: loss,
         lags=lags,
         harvey_adj=True,
-        horizon=max(overlap, lags // 2 + 1),
+        horizon=lags + 1,
     )
     return float(test.pvalue / 2 if test.statistic > 0 else 1 - test.pvalue / 2)
 

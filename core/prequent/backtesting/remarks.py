@@ -14,7 +14,7 @@ from prequent.fitting.plan import Plan
 _GIVEAWAY = 0.99
 """The correlation of a column's changes with the target's, from which it is flagged."""
 _FEWEST_CHANGES = 10
-_WINDOW_OPTIONS = ("window", "strategy", "anchor", "scale")
+_WINDOW_OPTIONS = ("window", "strategy", "anchor", "level", "scale")
 
 
 def remarks(panel: Panel, task: Task, inferred: bool, plans: Mapping[str, Plan]) -> Iterator[Note]:
@@ -26,7 +26,7 @@ def remarks(panel: Panel, task: Task, inferred: bool, plans: Mapping[str, Plan])
             yield Note(
                 "",
                 f"The `known` column {name!r} all but gives the target away (their changes "
-                f"correlate {correlation:.3f}). If it is not really known ahead, move it to `past`.",
+                f"correlate {correlation:.3f}). If it is not known ahead, move it to `past`.",
             )
     for name, plan in plans.items():
         if plan.spec.lookahead:

@@ -15,6 +15,7 @@ from prequent.backtesting.scoring import scores
 from prequent.contracts.metric import Metric, Outcomes, Score
 from prequent.contracts.plugin import Task
 from prequent.contracts.recipe import Recipe
+from prequent.data.layout import Layout
 from prequent.data.panel import Panel, ranges
 from prequent.discovery.part import Part
 from prequent.errors import InputError, suggest
@@ -49,6 +50,7 @@ class Result:
     _scores: Mapping[str, Mapping[str, Score]]
     _metrics: Sequence[Part[Metric]]
     _panel: Panel
+    _layout: Layout
     _origins: Ints
     _fits: Mapping[str, Trained]
     _session: Session
@@ -90,6 +92,22 @@ class Result:
     @property
     def best(self) -> str:
         return self.ranking[0]
+
+    @property
+    def resolved(self) -> Run:
+        """The run with the clock, the season and each forecaster's defaults written out."""
+        layout = self._layout.model_dump(include={"time", "frequency"})
+        forecasters = {
+            name: fit.plan.resolved() if (fit := self._fits.get(name)) and fit.plan else spec
+            for name, spec in self.run.forecasters.items()
+        }
+        settled = {
+            "data": self.run.data.model_copy(update=layout),
+            "season": self.task.season or 1,
+            "forecasters": forecasters,
+            "metrics": tuple(metric.spec for metric in self._metrics),
+        }
+        return self.run.model_copy(update=settled)
 
     @property
     def data_hash(self) -> str:

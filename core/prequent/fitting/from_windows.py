@@ -154,7 +154,7 @@ def _train(
 
 
 def _forecast(fits: tuple[Fit, ...], alter: Alter | None, origins: Origins) -> Floats:
-    """One head: its models' changes, added to the anchor. For a classifier, the chance of a rise."""
+    """One head: its models' changes, added to the anchor. For a classifier, a rise's chance."""
     batch = cast(Batch, origins)
     plan, steps = batch.inputs.plan, fits[0].steps
     total = np.zeros((len(batch.origins), len(steps)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import cast
 
@@ -14,6 +15,7 @@ from prequent.data.panel import Panel
 from prequent.errors import InputError, PluginError
 from prequent.events import Fallback
 from prequent.fitting.pipeline import Pipeline
+from prequent.fitting.plan import Plan
 from prequent.fitting.session import Session
 from prequent.windows.histories import LazyHistories
 
@@ -42,6 +44,12 @@ class Trained:
     shared: Pipeline | None = None
     own: Mapping[str, Pipeline] = field(default_factory=dict)
     unfitted: Mapping[str, Failure] = field(default_factory=dict)
+
+    @property
+    def plan(self) -> Plan | None:
+        """The plan of the one fit, if there is just one."""
+        fits = [self.shared] if self.shared else list(self.own.values())
+        return fits[0].plan if len(fits) == 1 else None
 
     def predict(self, histories: Histories) -> Floats:
         batch = cast(LazyHistories, histories)
@@ -73,10 +81,9 @@ class Trained:
 
         runs = list(panel.runs(origins))
         if self.shared and len(runs) > 1:
-            try:
+            # After a failure, trying each series alone finds the ones at fault.
+            with suppress(InputError, PluginError):
                 forecasts, runs = self.shared.predict(session, panel, origins), []
-            except (InputError, PluginError):
-                pass  # Trying each series alone finds the ones at fault.
         session.workers.map(alone, runs)
         for series in np.unique(panel.series_of(origins[np.isnan(forecasts[:, 0])])):
             name = panel.names[series]

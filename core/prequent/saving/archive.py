@@ -1,5 +1,6 @@
-"""The file of a saved forecaster: an uncompressed zip of a manifest, arrays and libraries' bytes."""
+"""The file of a saved forecaster: a zip of a manifest, arrays and libraries' own formats."""
 
+import io
 import json
 import zipfile
 from dataclasses import dataclass
@@ -8,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from prequent.errors import InputError
-from prequent.saving.atomic import replacing
 
 FORMAT = 1
 _MANIFEST = "manifest.json"
@@ -22,7 +22,7 @@ class Archive:
     blobs: list[bytes]
 
 
-def write(path: Path, archive: Archive) -> None:
+def packed(archive: Archive) -> bytes:
     from safetensors.numpy import save
 
     about = {
@@ -35,9 +35,11 @@ def write(path: Path, archive: Archive) -> None:
         _ARRAYS: save(archive.arrays),
         **{f"blobs/{place}": blob for place, blob in enumerate(archive.blobs)},
     }
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as zipped:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as zipped:
         for name, content in members.items():
             zipped.writestr(zipfile.ZipInfo(name), content)
+    return file.getvalue()
 
 
 def read(path: Path) -> Archive:
@@ -73,7 +75,7 @@ def damaged(path: Path, cause: Exception) -> InputError:
 
 def _member(zipped: zipfile.ZipFile, name: str) -> bytes:
     """A member's bytes, which zipfile checks against their CRC."""
-    # Checked against the file's size, so that a small file cannot unpack to fill the memory.
+    # We store them as they are. A small file must not be able to unpack and fill the memory.
     if zipped.getinfo(name).file_size > 200 * zipped.getinfo(name).compress_size + 2**20:
-        raise ValueError(f"{name} is compressed beyond belief")
+        raise ValueError(f"{name} would unpack to hundreds of times its size")
     return zipped.read(name)

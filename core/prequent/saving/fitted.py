@@ -24,6 +24,7 @@ from prequent.events import Event, Note
 from prequent.fitting.session import Session
 from prequent.fitting.trained import Trained
 from prequent.saving import archive
+from prequent.saving.atomic import replacing
 from prequent.saving.states import Codec
 from prequent.spec.data import Data
 from prequent.spec.run import Run, anchored
@@ -93,6 +94,12 @@ class Fitted:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the forecaster to one file, which appears whole or not at all."""
+        content = self.to_bytes()
+        with replacing(path) as file:
+            file.write(content)
+
+    def to_bytes(self) -> bytes:
+        """What `save` writes."""
         codec, calibration = Codec(self._registry), self._calibration
         content = {
             "name": self.name,
@@ -103,7 +110,7 @@ class Fitted:
             and codec.encode({"own": dict(calibration.own), "pool": calibration.pool}),
             "forecaster": codec.encode(self._trained),
         }
-        archive.write(Path(path), archive.Archive(content, codec.arrays, codec.blobs))
+        return archive.packed(archive.Archive(content, codec.arrays, codec.blobs))
 
     def _read(self, data: pd.DataFrame | str | PathLike[str] | None, journal: Journal) -> Panel:
         if data is None:

@@ -57,7 +57,7 @@ class Cluster:
         return value
 
     def _send(self, panel: Panel) -> Any:
-        """Send a panel once. As a task's result, unlike scattered data, it survives a lost worker."""
+        """Send a panel once. As a task's result, unlike scattered data, it outlives a worker."""
         with self._lock:
             if panel not in self._sent:
                 self._sent[panel] = self._executor.submit(

@@ -46,7 +46,7 @@ class Smape(Relative):
 
 
 class Mase(Relative):
-    """Mean absolute error over that of the seasonal naive forecast on the training span, as in M4."""
+    """Mean absolute error over the seasonal naive forecast's on the training span, as in M4."""
 
     undefined: ClassVar[str] = "for a series that never changed over a season in training"
 

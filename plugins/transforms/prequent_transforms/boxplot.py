@@ -11,12 +11,16 @@ from pydantic import Field
 from prequent import Floats, State, Table, Transform, hookimpl
 from prequent_transforms.columns import OnColumns
 
+_RECENT = 10
+"""The recent box spans this many windows."""
+
 
 class Boxplot(OnColumns):
     """Blanks readings beyond fences set on each series' training span. They become gaps.
 
     By default it fences the distance from a trailing median, so a trend is no outlier, and a new
-    level is accepted once it has lasted for half the median's window.
+    level is accepted once it has lasted for half the median's window. The fences widen while the
+    series is livelier than it was in training.
     """
 
     on: Literal["distance", "level"] = "distance"
@@ -28,7 +32,7 @@ class Boxplot(OnColumns):
 
     def fit(self, tables: Sequence[Table]) -> State:
         return {
-            table.series: np.array([self._fences(column) for column in table.values.T])
+            table.series: np.array([self._quartiles(column) for column in table.values.T])
             for table in tables
         }
 
@@ -40,7 +44,11 @@ class Boxplot(OnColumns):
         for column in self.chosen(table):
             low, high = state[table.series][column]
             fenced = self._fenced(values[:, column])
-            values[(fenced < low) | (fenced > high), column] = np.nan
+            box = high - low
+            if self.on == "distance":
+                box = np.fmax(box, _recent_box(fenced, _RECENT * self.window))
+            reach = (self.whisker or (1.5 if self.on == "level" else 6)) * box
+            values[(fenced < low - reach) | (fenced > high + reach), column] = np.nan
         return replace(table, values=values)
 
     def _fenced(self, column: Floats) -> Floats:
@@ -53,15 +61,23 @@ class Boxplot(OnColumns):
         distance[real] = readings - readings.rolling(self.window, min_periods=1).median().shift()
         return distance
 
-    def _fences(self, column: Floats) -> tuple[float, float]:
+    def _quartiles(self, column: Floats) -> tuple[float, float]:
         fenced = self._fenced(column)
         fenced = fenced[~np.isnan(fenced)]
         low, high = np.percentile(fenced, [25, 75]) if len(fenced) else (0, 0)
         # Where half the values are alike, the box has no width and would fence out all others.
         if high - low <= 1e-9 * max(abs(low), abs(high)):
             return -np.inf, np.inf
-        reach = (self.whisker or (1.5 if self.on == "level" else 6)) * (high - low)
-        return low - reach, high + reach
+        return low, high
+
+
+def _recent_box(distance: Floats, readings: int) -> Floats:
+    """The interquartile range of the readings before each."""
+    real = ~np.isnan(distance)
+    recent = pd.Series(distance[real]).rolling(readings, min_periods=1)
+    box = np.full(len(distance), np.nan)
+    box[real] = (recent.quantile(0.75) - recent.quantile(0.25)).shift()
+    return box
 
 
 @hookimpl

@@ -1,0 +1,117 @@
+"""The command line as a host of the core: progress, notes, Ctrl-C and the cluster."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, TaskID, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as Bars
+
+from prequent import (
+    Epoch,
+    Event,
+    Finished,
+    Host,
+    InputError,
+    Note,
+    Progress,
+    Registry,
+    Trial,
+    hookimpl,
+)
+
+_CONNECT_SECONDS = 10
+
+
+class Observer:
+    """Prints each note once, and on a terminal keeps a bar for each forecaster."""
+
+    def __init__(self, bars: Bars) -> None:
+        self._bars = bars
+        self._tasks: dict[str, TaskID] = {}
+        self._said: set[Note] = set()
+
+    @hookimpl
+    def prequent_event(self, event: Event) -> None:
+        console, name = self._bars.console, event.forecaster
+        if isinstance(event, Note):
+            if event not in self._said:
+                self._said.add(event)
+                console.print(f"{name}: {event.text}" if name else event.text, style="dim")
+            return
+        if name not in self._tasks:
+            self._tasks[name] = self._bars.add_task(name, total=None, doing="")
+        task = self._tasks[name]
+        match event:
+            case Progress(done=done, total=total):
+                # One fold has no progress to show, so its bar pulses until it is done.
+                self._bars.update(task, completed=done, total=total if total > 1 else None)
+            case Epoch(part=part, epoch=epoch, loss=loss):
+                self._bars.update(task, doing=f"{part} epoch {epoch}, loss {loss:.4f}".strip())
+            case Trial(number=number):
+                self._bars.update(task, doing=f"trial {number}")
+            case Finished(seconds=seconds, error=error):
+                self._bars.update(task, completed=1, total=1, doing="failed" if error else "")
+                if not console.is_terminal:
+                    console.print(f"{name}: {'failed' if error else 'done'} after {seconds:.1f} s")
+
+
+@contextmanager
+def hosting(workers: int | None = None, dask: str | None = None) -> Iterator[Host]:
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    bars = Bars(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.fields[doing]}", markup=False),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
+    )
+    registry, cancel = Registry(), threading.Event()
+    registry.register(Observer(bars))
+    with ExitStack() as stack:
+        executor = stack.enter_context(_connect(dask)) if dask else None
+        stack.enter_context(bars)
+        yield Host(registry=registry, cancel=cancel, workers=workers, executor=executor)
+
+
+@contextmanager
+def interruptible(host: Host) -> Iterator[None]:
+    """Turn Ctrl-C into a cancellation, which keeps what is finished. A second one ends all."""
+    cancel = host["cancel"]
+    assert cancel is not None
+
+    def interrupt(*_: object) -> None:
+        cancel.set()
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    before = signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            "--dask needs Prequent's `dask` extra. Install it from a checkout with: "
+            "pip install '.[dask]'"
+        ) from None
+    client: Any = Client
+    try:
+        connected = client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        connected.wait_for_workers(1, timeout=6 * _CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask cluster with a worker answers at {address} ({error}). Start one with "
+            "`dask scheduler` and `dask worker ADDRESS`."
+        ) from None
+    return connected
