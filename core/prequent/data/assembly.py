@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from prequent.arrays import Floats
+from prequent.arrays import Floats, Ints
 from prequent.data import inputs, zones
 from prequent.data.inputs import Categories
 from prequent.data.panel import Panel, ranges
-from prequent.data.placing import Placed, refuse_large, step_times
+from prequent.data.placing import Placed, refuse_large, slot_times
 from prequent.data.records import Records
 from prequent.errors import InputError, listing
 from prequent.spec.data import Data
@@ -29,12 +29,8 @@ def with_readings(records: Records, data: Data, notes: list[str]) -> Records:
 def assemble(
     placed: Placed, data: Data, horizon: int, categories: Categories, static: Floats
 ) -> Panel:
-    records, slots = placed.records, placed.slots
-    firsts, lasts = records.firsts, records.lasts
-    if horizon:
-        read = np.flatnonzero(~np.isnan(records.columns[data.target]))
-        firsts, lasts = read[read.searchsorted(firsts)], read[read.searchsorted(lasts, "right") - 1]
-    lengths = slots[lasts] - slots[firsts] + 1
+    records = placed.records
+    firsts, lengths = _extents(placed, data.target, horizon)
     columns, known_columns = (data.target, *data.past), inputs.input_names(data.known, categories)
     width = (
         len(columns)
@@ -45,11 +41,15 @@ def assemble(
 
     sizes = lengths + horizon
     starts, total = np.cumsum(sizes) - sizes, int(sizes.sum())
-    times = step_times(placed, slots[firsts], sizes)
-    steps = slots - slots[firsts][records.series]
-    kept = (steps >= 0) & (steps < sizes[records.series])
-    rows = (steps + starts[records.series])[kept]
-    times[rows] = records.times[kept]
+    shifts = starts - firsts  # From a series' slots to its rows in the panel.
+    kept = placed.slots >= firsts[records.series]
+    kept &= placed.slots < (firsts + sizes)[records.series]
+    rows = (placed.slots + shifts[records.series])[kept]
+    times, empty = np.empty(total, records.times.dtype), np.ones(total, bool)
+    times[rows], empty[rows] = records.times[kept], False
+    holes = np.flatnonzero(empty)
+    series = starts.searchsorted(holes, "right") - 1
+    times[holes] = slot_times(placed, holes - shifts[series], series)
 
     values = np.full((total, len(columns)), np.nan)
     for position, name in enumerate(columns):
@@ -77,6 +77,15 @@ def assemble(
         static_columns=inputs.input_names(data.static, categories),
         periods=placed.clock.periods if placed.grid else (),
     )
+
+
+def _extents(placed: Placed, target: str, horizon: int) -> tuple[Ints, Ints]:
+    """Each series' first slot, and its length before the future."""
+    firsts, lasts = placed.records.firsts, placed.records.lasts
+    if horizon:
+        read = np.flatnonzero(~np.isnan(placed.records.columns[target]))
+        firsts, lasts = read[read.searchsorted(firsts)], read[read.searchsorted(lasts, "right") - 1]
+    return placed.slots[firsts], placed.slots[lasts] - placed.slots[firsts] + 1
 
 
 def note_gaps(panel: Panel, notes: list[str]) -> None:

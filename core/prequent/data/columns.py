@@ -7,8 +7,9 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from prequent.arrays import Ints, Mask
+from prequent.arrays import Mask
 from prequent.contracts.reader import Reader
 from prequent.data.cells import Column, distinct, sample, text
 from prequent.data.dates import is_clock_time, share_of_dates
@@ -37,7 +38,7 @@ class Cells:
     time: str | None
     series: str | None
     sources: list[Source]
-    positions: Ints
+    positions: NDArray[np.int32]
     """Each row's position in the sources, laid end to end."""
 
     def keep(self, rows: Mask) -> Self:
@@ -130,7 +131,7 @@ def select(data: Data, sources: list[Source], layout: Layout | None, needs_targe
         part |= {n: header[header.require(n, "where")] for n in data.where if n not in part}
         parts.append(part)
     columns = {name: _join([part[name] for part in parts]) for name in parts[0]}
-    positions = np.arange(sum(len(source.table) for source in sources))
+    positions = np.arange(sum(len(source.table) for source in sources), dtype=np.int32)
     return Cells(columns, time, SERIES if by_file else data.series, sources, positions)
 
 
@@ -189,12 +190,10 @@ def _time_rank(name: str, column: Column) -> tuple[int, bool, bool]:
     name, texts = Reader.fold(name), sample(column)
     dated, counted = bool(_DATE_NAME.fullmatch(name)), bool(_COUNT_NAME.fullmatch(name))
     numeric = mostly_numbers(texts)
-    # Some measurements pass for a date, such as 2019.5 or 201905, but hardly ever all do.
-    if column.dtype.kind == "M" or (
-        share_of_dates(texts) > 0.9 and all("." not in each for each in texts)
-        if numeric
-        else share_of_dates(texts) >= 0.5
-    ):
+    share = share_of_dates(texts)
+    # A measurement or a code can pass for a date, as 201905 does, but many different ones do not.
+    spelt = share > 0.9 and len(texts) > 1 and "." not in "".join(texts)
+    if column.dtype.kind == "M" or (spelt if numeric else share >= 0.5):
         return 3, len(texts) > 1, dated
     if texts and (dated or (counted and numeric) or column.dtype.kind == "m"):
         return 1 + (name == "year"), len(texts) > 1, dated

@@ -108,13 +108,14 @@ def _records(
 
 def _place(records: Records, data: Data, layout: Layout | None, notes: list[str]) -> placing.Placed:
     frequency = layout.frequency if layout else data.frequency
+    if records.dated or frequency != "rows":
+        spacing.refuse_stray(records)
     if layout and frequency == "rows":
         clock = named_clock(layout.step or "1", records.dated)
         spacing.refuse_mismatch(records, clock, by_rows=True, saved=True)
         return placing.by_rows(records, clock)
     if frequency == "rows":
         return placing.by_rows(records, spacing.infer_clock(records)[0])
-    spacing.refuse_stray(records)
     if frequency is None:
         return _place_inferred(records, data, notes)
     clock = named_clock(frequency, records.dated)

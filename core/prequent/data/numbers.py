@@ -63,7 +63,7 @@ class Readings:
         if self.point is self.comma:
             return np.zeros(len(self.point), bool)
         both = np.isfinite(self.point) & np.isfinite(self.comma)
-        return np.logical_and(both, self.point != self.comma)
+        return np.asarray(both & (self.point != self.comma))
 
     @property
     def mark(self) -> Decimal | None:

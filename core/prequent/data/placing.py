@@ -9,7 +9,6 @@ from prequent.contracts.reader import Reader
 from prequent.data.clock import Clock
 from prequent.data.grids import Grid, Stamps, fitted_grid, round_grid
 from prequent.data.merging import merged
-from prequent.data.panel import ranges
 from prequent.data.records import Records
 from prequent.data.spacing import mismatch, typical
 from prequent.errors import InputError
@@ -46,6 +45,8 @@ def on_grid(records: Records, clock: Clock, data: Data, saved: bool, notes: list
     grid = fitted_grid(clock, records)
     slots = grid.slots(records.times, records.series)
     stamps = grid.stamps(slots, records.series)
+    if np.array_equal(stamps, records.times):
+        return Placed(records, slots, clock, grid)
     shared = np.append(False, records.follows & (np.diff(slots) == 0))
     if shared.mean() > 0.1:
         remedy = "Set `data.resample` to mean, sum, min, max, first or last to merge them."
@@ -78,8 +79,12 @@ def resampled(records: Records, clock: Clock, data: Data, notes: list[str]) -> P
         "each labelled by its end."
     )
     if data.resample == "sum" and shared.any():
-        rows = records.lasts[~np.isnan(records.columns[data.target][records.lasts])]
-        if ((stamps - records.times)[rows] >= typical(records.spacings)).any():
+        usual, ahead = typical(records.spacings), stamps - records.times
+        if (ahead[records.firsts] < 0.9 * clock.length - usual).any():
+            notes.append(
+                "The data starts inside the first step, whose sum is partial; see `start`."
+            )
+        if (ahead[records.lasts] >= usual).any():
             notes.append("The data ends inside the last step, whose sum is partial; see `end`.")
     records = merged(replace(records, times=stamps), shared, data.resample or "mean", data)
     return Placed(records, slots[~shared], clock, grid)
@@ -109,21 +114,18 @@ def refuse_large(rows: float, width: int) -> None:
         )
 
 
-def step_times(placed: Placed, firsts: Ints, sizes: Ints) -> Stamps:
-    """Times for `sizes[s]` steps of each series from its slot `firsts[s]`, to be overwritten
-    by those of the steps that hold a row."""
+def slot_times(placed: Placed, slots: Ints, series: Ints) -> Stamps:
+    """Times for slots that hold no row: gaps, and the future."""
     records, clock = placed.records, placed.clock
-    series = np.repeat(np.arange(len(sizes)), sizes)
-    grid, slots = placed.grid, ranges(firsts, sizes)
-    beyond = (firsts + sizes - 1 - placed.slots[records.lasts]).max()
-    if records.dated and records.times.max() + beyond * clock.length > _LAST_DATE:
-        raise InputError(
-            f"{beyond:,} steps of {clock.name} pass the year 9000. Lower it.", ("horizon",)
-        )
-    if grid is not None:
-        return grid.stamps(slots, series)
+    beyond = slots - placed.slots[records.lasts][series]
+    steps = int(beyond.max(initial=0))
+    if records.dated and records.times.max() + steps * clock.length > _LAST_DATE:
+        problem = f"{steps:,} steps of {clock.name} pass the year 9000. Lower it."
+        raise InputError(problem, ("horizon",))
+    if placed.grid:
+        return placed.grid.stamps(slots, series)
     ends = records.take(records.lasts)
     grid = fitted_grid(clock, ends)
     last = grid.slots(ends.times, ends.series)
     last -= grid.stamps(last, ends.series) > ends.times
-    return grid.stamps(last[series] + np.maximum(slots - records.lasts[series], 0), series)
+    return grid.stamps(last[series] + beyond, series)

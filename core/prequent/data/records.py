@@ -1,7 +1,6 @@
 """The typed table: a series, a time and numbers for each row, in order."""
 
 from dataclasses import dataclass, replace
-from prequent.lazy import lazy
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +17,7 @@ from prequent.data.moments import moment
 from prequent.data.rows import matching, timed_rows, untimed_rows
 from prequent.data.times import Times, read_times, settle_zone
 from prequent.errors import InputError
+from prequent.lazy import lazy
 from prequent.spec.data import Data, DateOrder, Decimal
 
 
@@ -35,7 +35,7 @@ class Records:
     texts: dict[str, tuple[str, ...]]
     """For each column of text, the values at which its numbers point."""
     cells: Cells
-    rows: Ints
+    rows: NDArray[np.int32]
     """Positions in `cells`."""
     date_order: DateOrder | None
     decimal: Decimal | None
@@ -127,7 +127,7 @@ def read_records(cells: Cells, data: Data, layout: Layout | None, notes: list[st
         note_lookalikes(name, texts, notes)
     records = Records(
         *(names, series, times.values, times.zone, measures.columns, measures.texts, cells),
-        *(np.arange(len(series)), times.order, measures.decimal),
+        *(np.arange(len(series), dtype=np.int32), times.order, measures.decimal),
     )
     return _sorted(records)
 

@@ -78,7 +78,7 @@ def untimed_rows(cells: Cells, target: str) -> Mask:
             blank &= _holds(table.iloc[:, position], lambda cell: not cell)
         kept.append(~blank & ~_holds(table.iloc[:, 0], _SUMMARY.fullmatch))
     header = _holds(cells.columns[target], lambda cell: Reader.fold(cell) == Reader.fold(target))
-    return np.logical_and(np.concatenate(kept)[cells.positions], ~header)
+    return np.asarray(np.concatenate(kept)[cells.positions] & ~header)
 
 
 def _holds(column: Column, test: Callable[[str], object]) -> Mask:

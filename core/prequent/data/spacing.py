@@ -27,12 +27,12 @@ _KEY = ("data", "frequency")
 def infer_clock(records: Records) -> tuple[Clock, bool]:
     """The usual step, and whether the stamps keep to it. If not, each row is a step."""
     spacings = records.spacings
-    if not len(spacings):
-        return Clock("microsecond", DAY) if records.dated else Clock("number", 1), False
-    usual = typical(spacings)
+    usual = typical(spacings) if len(spacings) else DAY if records.dated else 1
     if not records.dated:
         # A step lost in the rounding of the times would stamp the future with the last of them.
         return _numeric_clock(spacings, max(usual, 1e-15 * np.abs(records.times).max()))
+    if not len(spacings):
+        return Clock("microsecond", DAY), False
     for clock in _candidates(records, int(usual)):
         if _keeps(clock, records):
             if clock.length == DAY and _skips_weekends(records):
@@ -59,8 +59,8 @@ def _rounded(step: int) -> int:
 
 
 def _numeric_clock(spacings: Stamps, usual: float) -> tuple[Clock, bool]:
-    for step in (float(f"{usual:.9g}"), float(f"{spacings.min():.9g}")):
-        if 3 * step >= usual > 1e-90:
+    for step in (float(f"{usual:.9g}"), float(f"{spacings.min(initial=usual):.9g}")):
+        if len(spacings) and 3 * step >= usual > 1e-90:
             counts = spacings / step
             if (np.abs(counts - np.rint(counts)) < 1e-4).all() and counts.min() > 0.5:
                 return Clock("number", step), True
@@ -155,12 +155,11 @@ def check_steadiness(records: Records, clock: Clock, notes: list[str]) -> None:
     spacings = records.spacings
     if not len(spacings) or spacings.min() == spacings.max():
         return
-    # Spacings within a few percent fall in one bin, so that jitter does not break up a stretch.
-    bins = np.rint(4 * np.log2(spacings / clock.length))
-    starts = np.flatnonzero(np.append(True, np.diff(bins) != 0))
-    lengths = np.diff(starts, append=len(bins))
-    least = 12 if len(bins) > 40 else 6
-    odd = (np.abs(bins[starts]) > 1) & (lengths >= least)
+    # Jitter and the lengths of months stay within a fifth, and do not break up a stretch.
+    scales = np.log(spacings / clock.length)
+    starts = np.flatnonzero(np.append(True, np.abs(np.diff(scales)) > 0.2))
+    lengths = np.diff(starts, append=len(scales))
+    odd = (np.abs(scales[starts]) > 0.3) & (lengths >= (12 if len(scales) > 40 else 6))
     if not odd.any():
         return
     start = starts[odd][lengths[odd].argmax()]

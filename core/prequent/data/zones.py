@@ -17,7 +17,7 @@ _FAMILIAR = (
 
 
 def as_dates(instants: Ints, zone: str | None) -> pd.DatetimeIndex:
-    dates = pd.DatetimeIndex(instants.view("datetime64[us]"))
+    dates = pd.DatetimeIndex(instants.view("datetime64[us]"), copy=False)
     return dates.tz_localize("UTC").tz_convert(zone) if zone else dates
 
 

@@ -47,7 +47,10 @@ class Csv(Reader):
             names = header_names([header, *islice(rows, 2)], columns) or ["column 1"]
             table = self._body(content, first, separator, len(names))
         except (csv.Error, pa.ArrowInvalid) as error:
-            raise InputError(f"This is not delimited text ({error}). Set `data.reader`.") from None
+            raise InputError(
+                f"The rows do not form a table ({str(error)[:200]}). At most {_MAX_UNEVEN:,} may "
+                "differ in length from the header. Mend them, or set `data.reader`."
+            ) from None
         table.columns = pd.Index(names)
         table.attrs["separator"] = separator
         table.attrs["advice"] = (

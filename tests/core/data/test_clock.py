@@ -144,3 +144,9 @@ def test_a_date_becomes_an_instant_in_the_zone_of_the_data(loaded):
     assert instant("2024-01-02", panel, ()) == panel.instants[24]
     with pytest.raises(InputError, match=r"backtest\.test: .* numbers"):
         instant("2024-01-02", loaded(table([1, 2, 3])).panel, ("backtest", "test"))
+
+
+def test_months_followed_by_days_are_named_as_a_change_of_spacing(loaded):
+    months = pd.date_range("2018-01-01", periods=24, freq="MS")
+    with pytest.raises(InputError, match="D elsewhere, but MS from 2018-01-01"):
+        loaded(table(months.append(pd.date_range("2020-01-01", periods=100))))

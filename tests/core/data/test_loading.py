@@ -123,3 +123,7 @@ def test_a_file_past_the_limit_is_refused(loaded, monkeypatch):
     monkeypatch.setattr(Reader, "max_bytes", 10)
     with pytest.raises(InputError, match="the limit is"):
         loaded("t,y\n1,1\n2,2\n")
+
+
+def test_a_code_that_looks_like_a_month_is_not_taken_for_the_time(loaded):
+    assert loaded(pd.DataFrame({"postcode": 200001, "y": [3, 1, 2]})).layout.time is None
