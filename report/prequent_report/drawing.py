@@ -39,13 +39,13 @@ def text(name: object, width: int = 48) -> str:
     return html.escape(words, quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
 
 
-def number(value: float) -> str:
-    """Four significant digits, and never fewer than the whole part has."""
+def number(value: float, digits: int = 4) -> str:
+    """That many significant digits, and never fewer than the whole part has."""
     if np.isnan(value):
         return "n/a"
-    if abs(value) < 1e12 and (abs(value) >= 1000 or value == round(value)):
+    if abs(value) < 1e12 and (abs(value) >= 10 ** (digits - 1) or value == round(value)):
         return f"{value:,.0f}"
-    return f"{value:#.4g}"
+    return f"{value:#,.{digits}g}".rstrip(".")
 
 
 def spread(count: int, most: int) -> Ints:
@@ -107,16 +107,17 @@ def bars(values: Floats, labels: list[str], marker: Spec, title: str) -> tuple[l
         "text": [number(value) for value in values],
         "textposition": "outside",
         "cliponaxis": False,
-        "hoverinfo": "skip",
+        "hovertemplate": "%{text}<extra></extra>",
         "marker": marker,
     }
     names = categories(labels, autorange="reversed")
-    return [trace], layout(axis(title), names, height=80 + 28 * len(values), showlegend=False)
+    height = 80 + 28 * len(values)
+    return [trace], layout(axis(title), names, height, showlegend=False, hovermode="closest")
 
 
 def axis(title: str, **keys: Any) -> Spec:
     return {
-        "title": {"text": title, "standoff": 10},
+        "title": {"text": title, "standoff": 10, "font": {"size": 13}},
         "gridcolor": FAINT,
         "zeroline": False,
         "automargin": True,
@@ -130,7 +131,7 @@ def axis(title: str, **keys: Any) -> Spec:
 def categories(labels: list[str], title: str = "", **keys: Any) -> Spec:
     """Labels at 0, 1, 2 and so on. As data, Plotly would read `007` as a number."""
     ticks = {"tickvals": list(range(len(labels))), "ticktext": labels}
-    return axis(title, showgrid=False, ticklabelstandoff=6, **ticks, **keys)
+    return axis(title, showgrid=False, ticks="", ticklabelstandoff=6, **ticks, **keys)
 
 
 def counting(title: str, count: int) -> Spec:

@@ -28,7 +28,7 @@ def render(
     """
     view, verdict = View(result), verdict or judge(result)
     environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, optimized=False
     )
     environment.filters |= {"chart": _json, "kind": lambda block: type(block).__name__}
     return environment.from_string(_read("page.html")).render(
@@ -55,7 +55,7 @@ def _facts(view: View) -> dict[str, str]:
         "Forecasting": f"{'up or not' if view.direction else 'the value'}, {ahead}",
         "Series": f"{len(view.outcomes.names):,}",
         "Forecasts scored": f"{(~np.isnan(view.outcomes.actual)).sum():,} for each forecaster",
-        "Made": f"at {first}" if first == last else f"from {first} to {last}",
+        "Test forecasts made": f"at {first}" if first == last else f"from {first} to {last}",
     }
     if len(view.tested) < len(view.outcomes.names):
         facts["Series"] += f", {len(view.tested):,} tested"

@@ -48,7 +48,7 @@ Block: TypeAlias = Figure | tables.Table | Notes | str
 def sections(view: View, verdict: Verdict, forecast: pd.DataFrame | None) -> dict[str, list[Block]]:
     """Blocks by title, for the sections that apply."""
     explained, unexplained = _explained(view)
-    metrics = {metric_title(label): label for label in list(view.overall)[:_METRICS]}
+    metrics = {metric_title(label): label for label in view.metrics[:_METRICS]}
     decays = {metric_title(label): label for label in scores.DECAYS}
     tuned = [name for name in view.drawn if fits.search(view, name)]
     loss_rows = {"training": False, "held out": True}
@@ -122,7 +122,7 @@ def _forecast(view: View, frame: pd.DataFrame | None) -> list[Block | None]:
 
 
 def _some(shown: int, count: int) -> str | None:
-    return f"{shown} of the {count:,} series are drawn, evenly spaced." if shown < count else None
+    return f"The menu offers {shown} of the {count:,} series." if shown < count else None
 
 
 def _coverage(view: View, name: str) -> str | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,16 @@ from prequent_verify import Verdict, beside_published
 _ROWS = 60
 _STEPS = 12
 _TRIALS = 5
+_MEANINGS = {
+    "mae": "the average size of a miss",
+    "mse": "the average squared miss",
+    "rmse": "an average miss in which large ones weigh more",
+    "mape": "the average miss as a share of the reading",
+    "smape": "the average miss as a share of the reading and the forecast",
+    "mase": "the average miss against the naive forecast's in training",
+    "r2": "the share of the variation that was forecast",
+    "accuracy": "the share of directions that were right",
+}
 
 
 @dataclass(frozen=True)
@@ -31,20 +41,20 @@ class Table:
 
     caption: str
     head: list[str]
-    rows: list[Row] = field(default_factory=list)
+    rows: list[Row]
     forecasters: bool = False
     fold: str = ""
 
 
 def ranking(view: View, verdict: Verdict) -> Table:
-    lead, *others = view.overall
-    tests = _tests(verdict, "all")
+    lead, *others = view.metrics
+    tests = _tests(verdict)
     rows = [
         Row(
             name,
             [
                 _score(view, lead, name),
-                *tests.get(name, ["", ""]),
+                *tests.get((name, "all"), ["", ""]),
                 *(_score(view, label, name) for label in others),
             ],
             rank="" if name in view.lookahead else str(rank),
@@ -52,10 +62,11 @@ def ranking(view: View, verdict: Verdict) -> Table:
         )
         for rank, name in enumerate(view.names, 1)
     ]
+    meaning = f", {_MEANINGS[lead]}" if lead in _MEANINGS else ""
     caption = (
-        f"Ranked by {metric_title(lead)}; {view.result.metric.better} is better. Skill is the share "
-        f"of {verdict.baseline}'s error that a forecaster avoids. A p-value under 0.05 means that "
-        "the gain is unlikely to be luck."
+        f"Ranked by {metric_title(lead)}{meaning}: {view.result.metric.better} is better. "
+        f"Skill is the share of {verdict.baseline}'s error that a forecaster avoids. "
+        "A p-value under 0.05 means that the gain is unlikely to be luck."
     )
     if view.lookahead:
         caption += (
@@ -69,15 +80,13 @@ def ranking(view: View, verdict: Verdict) -> Table:
 def by_step(view: View, verdict: Verdict) -> Table | None:
     if view.task.horizon < 2:
         return None
-    label, scores = view.result.metric_name, view.result.scores
-    steps, own = view.task.steps[:_STEPS], scores[scores["metric"] == label]
-    tests, rows = [_tests(verdict, step) for step in steps], []
+    label, steps = view.result.metric_name, view.task.steps[:_STEPS]
+    tests, rows = _tests(verdict), []
     for name in view.names:
-        values = own.loc[own["forecaster"] == name, "value"].to_numpy()
-        cells = [
-            f"{number(value)}\np {_equals(test[name][1])}" if name in test else number(value)
-            for value, test in zip(values, tests, strict=False)
-        ]
+        cells = [number(value) for value in view.scores[label][name][: len(steps)]]
+        for place, step in enumerate(steps):
+            if test := tests.get((name, step)):
+                cells[place] += f"\np {'= ' * test[1][0].isdecimal()}{test[1]}"
         rows.append(Row(name, cells))
     caption = f"{metric_title(label)} at each step, with the p-value against {verdict.baseline}."
     if view.task.horizon > _STEPS:
@@ -93,9 +102,9 @@ def forecast(view: View, frame: pd.DataFrame, series: list[str]) -> Table:
     rows = []
     for time, each in zip(part["time"].astype(str), part.to_dict("records"), strict=True):
         value = each["forecast"]
-        cells = [("up" if value else "not up") if view.direction else number(value)]
+        cells = [("up" if value else "not up") if view.direction else number(value, 6)]
         for low, high in ((each[f"lo_{level}"], each[f"hi_{level}"]) for level in levels):
-            cells.append("n/a" if np.isnan(low) else f"{number(low)} to {number(high)}")
+            cells.append("n/a" if np.isnan(low) else f"{number(low, 6)} to {number(high, 6)}")
         rows.append(Row(each["series"], [time, *cells]) if several else Row(time, cells))
     head = [*["Series"][:several], "Time", "Forecast", *(f"{each}% interval" for each in levels)]
     caption = f"By {frame['forecaster'].iloc[0]}."
@@ -115,8 +124,8 @@ def statistics(view: View) -> Table:
         if len(values):
             deviation = values.std(ddof=1) if len(values) > 1 else np.nan
             figures = [values.mean(), deviation, *np.quantile(values, [0, 0.25, 0.5, 0.75, 1])]
-        cells = [len(values), len(table) - len(values), *figures]
-        rows.append(Row(name, list(map(number, cells)), detail=roles.get(name, "target")))
+        cells = [f"{len(values):,}", f"{len(table) - len(values):,}", *map(_short, figures)]
+        rows.append(Row(name, cells, detail=roles.get(name, "target")))
     count = len(view.outcomes.names)
     caption = "Each column as read" + (f", over all {count:,} series." if count > 1 else ".")
     if table.shape[1] > _ROWS:
@@ -169,7 +178,7 @@ def published(view: View) -> Table | None:
 
 
 def _score(view: View, label: str, name: str) -> str:
-    value = view.overall[label].get(name, np.nan)
+    value = view.scores[label][name][-1] if name in view.scores[label] else np.nan
     return _percent(value) if label.startswith("coverage_") else number(value)
 
 
@@ -177,17 +186,22 @@ def _percent(value: float) -> str:
     return "n/a" if np.isnan(value) else f"{value:,.1%}" if abs(value) < 1e4 else f"{value:.1e}"
 
 
-def _tests(verdict: Verdict, step: int | str) -> dict[str, list[str]]:
-    """Each compared forecaster's skill and p-value."""
-    rows = verdict.comparisons[verdict.comparisons["step"] == step]
-    return {
-        name: [_percent(skill), "n/a" if np.isnan(p) else "< 0.001" if p < 0.001 else f"{p:.3f}"]
-        for name, skill, p in zip(rows["forecaster"], rows["skill"], rows["p_value"], strict=True)
-    }
+def _tests(verdict: Verdict) -> dict[tuple[str, int | str], list[str]]:
+    """Skill and p-value, by forecaster and step."""
+    rows = verdict.comparisons[["forecaster", "step", "skill", "p_value"]].itertuples(index=False)
+    return {(name, step): [_percent(skill), _chance(p)] for name, step, skill, p in rows}
 
 
-def _equals(p_value: str) -> str:
-    return f"= {p_value}" if p_value[0].isdecimal() else p_value
+def _chance(p_value: float) -> str:
+    return "n/a" if np.isnan(p_value) else "< 0.001" if p_value < 0.001 else f"{p_value:.3f}"
+
+
+def _short(value: float) -> str:
+    """Millions and billions by their letters, so that nine columns fit across the page."""
+    for size, letter in ((1e12, "T"), (1e9, "B"), (1e6, "M")):
+        if size <= abs(value) < 1000 * size:
+            return number(value / size) + letter
+    return number(value)
 
 
 def _option(value: object) -> str:
@@ -197,9 +211,9 @@ def _option(value: object) -> str:
 def _parts(view: View, name: str) -> str:
     if name in view.result.baselines:
         if name == "seasonal_naive":
-            return "baseline: as one season ago"
+            return "baseline: a season ago"
         if view.direction:
-            return "baseline: the usual direction"
+            return "baseline: the majority"
         return f"baseline: the {'last value' if view.task.horizon else 'training mean'}"
     spec = view.result.run.forecasters[name]
     stages = [*spec.transforms, *filter(None, [spec.decomposer]), spec.model]

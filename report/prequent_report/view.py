@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from prequent import Explanation, InputError, Result, suggest
+from prequent import Explanation, Floats, InputError, Result, suggest
 from prequent_report.drawing import Spec, Times, axis, spread, text
 
 MARK = "looks ahead"
@@ -26,7 +26,7 @@ _METRICS = {name: name.upper() for name in ("mae", "mse", "rmse", "me", "mase")}
     "r2": "R²",
     "f1": "F1",
 }
-_SUFFIXES = {"0": "(not up)", "1": "(up)", "decay": "decay"}
+_SUFFIXES = {"0": "(not\N{NO-BREAK SPACE}up)", "decay": "decay"}
 _CELLS = ("tn", "fp", "fn", "tp", "support_0", "support_1")
 
 
@@ -79,14 +79,20 @@ class View:
         return {"color": self.colours[name], "dash": "dot" if name in self.lookahead else "solid"}
 
     @cached_property
-    def overall(self) -> dict[str, dict[str, float]]:
-        """Scores over all steps, by metric and forecaster. Decay and counts have own figures."""
-        scores, overall = self.result.scores, dict[str, dict[str, float]]()
-        rows = scores[scores["step"] == "all"]
-        for name, label, value in zip(rows.forecaster, rows.metric, rows.value, strict=True):
-            if label == self.result.metric_name or not (label in _CELLS or "_decay" in label):
-                overall.setdefault(label, {})[name] = value
-        return overall
+    def scores(self) -> dict[str, dict[str, Floats]]:
+        """By metric and forecaster: the value at each step, and then over all steps."""
+        table, width = self.result.scores, len(self.task.steps) + 1
+        firsts, values = table.iloc[::width], table["value"].to_numpy(float).reshape(-1, width)
+        scores: dict[str, dict[str, Floats]] = {}
+        for name, label, row in zip(firsts["forecaster"], firsts["metric"], values, strict=True):
+            scores.setdefault(label, {})[name] = row
+        return scores
+
+    @cached_property
+    def metrics(self) -> list[str]:
+        """The ranking metric, then the others. Decay and counts have figures of their own."""
+        lead, *others = self.scores
+        return [lead, *(each for each in others if each not in _CELLS and "_decay" not in each)]
 
     @cached_property
     def tested(self) -> list[str]:

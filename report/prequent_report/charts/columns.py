@@ -9,7 +9,6 @@ from prequent_report.drawing import (
     FAINT,
     GREY,
     INK,
-    POINTS,
     Chart,
     Spec,
     axis,
@@ -27,13 +26,14 @@ from prequent_report.view import View
 _CORRELATED_ROWS = 50_000
 _COLUMNS = 20
 _FEATURES = 12
-_ACROSS = 3
 _DOTS = 800
+_TICKS = {"nticks": 5, "exponentformat": "B", "minexponent": 4}
 
 
-def history(view: View, series: str, points: int = POINTS) -> Chart:
+def history(view: View, series: str) -> Chart:
     readings, rows = view.readings(series), view.rows(series)
-    data = [line(readings.index, readings.to_numpy(), "actual", {"color": INK, "width": 1}, points)]
+    values = readings.to_numpy(np.float64)
+    data = [line(readings.index, values, "actual", {"color": INK, "width": 1})]
     frame = layout(view.time_axis(readings.index), axis(view.target), 300, showlegend=False)
     caption = f"All the readings{view.of(series)}."
     if rows.stop > rows.start:
@@ -42,7 +42,7 @@ def history(view: View, series: str, points: int = POINTS) -> Chart:
         span = {"x0": x0, "x1": x1, "y0": 0, "y1": 1, "yref": "paper", "layer": "below"}
         frame["shapes"] = [{"type": "rect", "fillcolor": FAINT, "line": {"width": 0}, **span}]
         caption += " The shaded span is the test, on which the forecasters were scored."
-    return Chart(caption + thinned(len(readings), points), data, frame)
+    return Chart(caption + thinned(len(values)), data, frame)
 
 
 def correlation(view: View) -> Chart | None:
@@ -79,7 +79,7 @@ def features(view: View) -> Chart | None:
     if not past:
         return None
     names = _closest(_sample(table, _CORRELATED_ROWS), past, _FEATURES)
-    sample, across = _sample(table, _DOTS), min(len(names), _ACROSS)
+    sample, across = _sample(table, _DOTS), 2 if len(names) in (1, 2, 4) else 3
     down = -(-len(names) // across)
     target, marker = sample.iloc[:, 0].to_numpy(), {"color": GREY, "size": 4, "opacity": 0.5}
     data, axes = [], Spec()
@@ -89,7 +89,7 @@ def features(view: View) -> Chart | None:
         data.append(dots(sample[name].to_numpy(), target, text(name), marker, xaxis=x, yaxis=y))
         wide = [column / across, (column + 0.88) / across]
         high = [(down - row - 1) / (down - 0.3), (down - row - 0.3) / (down - 0.3)]
-        axes[numbered("xaxis", place)] = axis(text(name, 32), domain=wide, anchor=y, nticks=5)
+        axes[numbered("xaxis", place)] = axis(text(name, 32), domain=wide, anchor=y, **_TICKS)
         axes[numbered("yaxis", place)] = axis(
             "" if column else view.target, domain=high, anchor=x, showticklabels=not column
         ) | ({"matches": "y"} if place else {})

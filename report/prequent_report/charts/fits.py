@@ -80,10 +80,11 @@ def cleaning(view: View, name: str) -> Chart | None:
         *marks("removed", removed, raw, {"color": RED, "symbol": "x", "size": 6}, "y"),
         *marks("filled in", removed | gaps, filled, {"color": view.colours[name], "size": 5}, "y2"),
     ]
+    counts = {"missing": gaps.sum(), "removed": removed.sum()}
+    lacking = " and ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
     caption = (
-        f"The readings{view.of(explanation.series)}, and what {view.label(name)} worked from: "
-        f"{removed.sum():,} removed and {gaps.sum():,} missing, of {len(raw):,}, were filled in. "
-        f"Scores use real readings only.{thinned(len(raw))}"
+        f"The {len(raw):,} steps{view.of(explanation.series)} as read, and as {view.label(name)} "
+        f"saw them, with {lacking} filled in. Scores use the original readings.{thinned(len(raw))}"
     )
     titles = [f"{view.target}<br>before", f"{view.target}<br>after"]
     return Chart(caption, data, stacked(view.time_axis(frame.index), titles, 190))
@@ -97,7 +98,9 @@ def contributions(view: View, name: str) -> Chart | None:
     unit = "share of forecasts that flip" if view.direction else f"change in {view.target}"
     marker = {"color": view.colours[name], "pattern": {"shape": "/" * (name in view.lookahead)}}
     labels = [text(each) for each in moved.index]
-    data, frame = bars(moved.to_numpy(), labels, marker, f"Effect of shuffling the input ({unit})")
+    data, frame = bars(
+        moved.to_numpy(np.float64), labels, marker, f"Effect of shuffling the input ({unit})"
+    )
     caption = (
         f"How far {view.label(name)}'s forecasts{view.of(explanation.series)} move when one input "
         "is shuffled. It leans most on the longest bar, which need not be a cause."
@@ -114,7 +117,7 @@ def losses(view: View, held_out: bool) -> Chart | None:
     for epoch in view.result.epochs:
         if not held_out or epoch.held_out is not None:
             curves.setdefault(epoch.forecaster, {}).setdefault(epoch.part, []).append(epoch)
-    data = []
+    data: list[Spec] = []
     for name in (name for name in view.drawn if name in curves):
         for place, (part, epochs) in enumerate(sorted(curves[name].items())[:_PARTS]):
             x = pd.Index([each.epoch for each in epochs])

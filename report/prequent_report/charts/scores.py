@@ -5,7 +5,7 @@ import pandas as pd
 
 from prequent import Floats, Score
 from prequent_report.drawing import (
-    GREY,
+    INK,
     Chart,
     axis,
     bars,
@@ -25,20 +25,24 @@ DECAYS = {"mae": 1, "mse": 2}
 
 def ranking(view: View) -> Chart:
     result, names = view.result, view.drawn
-    title, scores = metric_title(result.metric_name), view.overall[result.metric_name]
+    title, scores = metric_title(result.metric_name), view.scores[result.metric_name]
     marker = {
         "color": [view.colours[name] for name in names],
         "pattern": {"shape": ["/" if name in view.lookahead else "" for name in names]},
     }
     data, frame = bars(
-        np.array([scores[name] for name in names]),
+        np.array([scores[name][-1] for name in names]),
         [view.legend(name) for name in names],
         marker,
         f"{text(title)} ({result.metric.better} is better)",
     )
-    if not np.isnan(bar := scores[view.baseline]):
-        across = {"x0": bar, "x1": bar, "y0": 0, "y1": 1, "yref": "paper", "layer": "below"}
-        frame["shapes"] = [{"type": "line", "line": {"color": GREY, "dash": "dash"}, **across}]
+    # The line would strike through the values, which the table beside it gives.
+    data[0]["textposition"] = "none"
+    if not np.isnan(bar := scores[view.baseline][-1]):
+        across = {"x0": bar, "x1": bar, "y0": 0, "y1": 1, "yref": "paper"}
+        frame["shapes"] = [
+            {"type": "line", "line": {"color": INK, "dash": "dash", "width": 1}, **across}
+        ]
     caption = f"{title} over the whole test. The dashed line is the score to beat: {view.baseline}."
     if len(names) < len(view.names):
         caption += f" Figures show {len(names)} of the {len(view.names):,} forecasters."
@@ -48,9 +52,8 @@ def ranking(view: View) -> Chart:
 def error(view: View, metric: str) -> Chart | None:
     if view.task.horizon < 2:
         return None
-    scores, title = view.result.scores, metric_title(metric)
-    rows = scores[(scores["metric"] == metric) & (scores["step"] != "all")]
-    values = {name: rows.loc[rows["forecaster"] == name, "value"].to_numpy() for name in view.drawn}
+    title, scores = metric_title(metric), view.scores[metric]
+    values = {name: scores[name][:-1] for name in view.drawn if name in scores}
     caption = f"{title} by how far ahead the forecast was made."
     if metric == view.result.metric_name:
         caption += f" {str(view.result.metric.better).capitalize()} is better."
@@ -74,7 +77,6 @@ def _by_step(view: View, caption: str, values: dict[str, Floats], title: str, fi
     data = [
         line(steps, each, view.legend(name), view.style(name), _STEPS)
         for name, each in values.items()
-        if len(each)
     ]
     return Chart(caption, data, layout(counting("Steps ahead", len(steps)), axis(title)))
 

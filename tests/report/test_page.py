@@ -1,0 +1,118 @@
+import dataclasses
+import html
+import re
+
+import pytest
+
+from prequent import PluginError, Result
+from prequent_report import render
+from prequent_verify import judge
+
+START = ["Ranking", "Forecast", "Forecasts against actuals"]
+INPUTS, NOTES = "What each input contributes", "Filled, removed or inferred"
+
+
+def markup(page):
+    """The page without its scripts and styles."""
+    return re.sub(r"<(script|style)\b.*?</\1>", "", page, flags=re.DOTALL)
+
+
+def words(fragment):
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", fragment)).split())
+
+
+def titles(page):
+    return re.findall(r"<h2>(.*?)</h2>", markup(page))
+
+
+def rows(page, table):
+    body = re.findall(r"<tbody>(.*?)</tbody>", markup(page), flags=re.DOTALL)[table]
+    return [words(row) for row in body.split("</tr>")[:-1]]
+
+
+@pytest.mark.parametrize(
+    ("name", "rest"),
+    [
+        (
+            "everything",
+            [
+                *("Error by step", "Components", "Cleaning", "The data", "Loss curves", "Tuning"),
+                *(INPUTS, NOTES, "Beside the published study"),
+            ],
+        ),
+        ("plain", ["The data", NOTES]),
+        ("direction", ["Error by step", "The data", "Confusion matrix", INPUTS, NOTES]),
+        ("present", ["The data", INPUTS, NOTES]),
+    ],
+)
+def test_a_run_gets_the_sections_that_apply_in_order(case, name, rest):
+    assert titles(render(*case(name))) == [*START, *rest]
+
+
+def test_without_a_forecast_its_section_is_left_out(case):
+    assert "Forecast" not in titles(render(case("plain")[0]))
+
+
+def test_a_given_verdict_is_the_heading(case):
+    result, _ = case("plain")
+    verdict = dataclasses.replace(judge(result), sentence="It is so.", notes=["Mind the gap."])
+    page = markup(render(result, verdict=verdict))
+    assert re.search(r"<h1[^>]*>It is so\.</h1>", page)
+    assert "Mind the gap." in page
+
+
+def test_a_forecaster_that_looks_ahead_is_marked_and_has_no_rank(case):
+    result, forecast = case("everything")
+    page = render(result, forecast)
+    *ranked, last = rows(page, 0)
+    assert [row.split()[:2] for row in ranked] == [
+        [str(rank), name] for rank, name in enumerate(result.ranking, 1)
+    ]
+    assert last.startswith("stl-lookahead looks ahead")
+    assert not re.search(r"stl-lookahead(?! \(?looks ahead)", words(markup(page)))
+    charts = "".join(re.findall(r'application/json".*?</script>', page[: page.index("</main>")]))
+    assert "stl-lookahead" in charts
+    assert not re.search(r"stl-lookahead(?! \(looks ahead)", charts)
+
+
+def test_a_failed_forecaster_is_named_with_its_reason(case):
+    page = words(markup(render(*case("everything"))))
+    assert re.search(r"broken did not finish.*out of <b>luck</b>", page)
+
+
+def test_a_recipe_shows_its_figures_beside_the_runs(case):
+    result, _ = case("everything")
+    page = render(result)
+    scores = result.scores.set_index(["forecaster", "step"])["value"]
+    (row,) = rows(page, -1)
+    ours = [scores[name, 2] for name in ("stl-lookahead", "stl", "seasonal_naive")]
+    assert row.startswith("stl MAE, step 2")
+    assert list(map(float, row.split()[-4:])) == pytest.approx([0.125, *ours], rel=1e-3)
+    assert "Doe & Roe (2020) Their data differs." in words(markup(page))
+
+
+def test_statistics_match_pandas(case):
+    result, _ = case("everything")
+    row = next(row for row in rows(render(result), 2) if row.startswith("y target"))
+    count, *rest = result.table["y"].describe()
+    assert list(map(float, row.split()[2:])) == pytest.approx([count, 3, *rest], rel=1e-3)
+
+
+def test_a_forecaster_that_cannot_be_explained_costs_only_its_figures(case, monkeypatch):
+    def refuse(self, name):
+        raise PluginError("It broke.")
+
+    monkeypatch.setattr(Result, "explain", refuse)
+    page = render(*case("present"))
+    assert titles(page) == [*START, "The data", NOTES]
+    assert "could not look inside it. It broke." in page
+
+
+@pytest.mark.parametrize(
+    ("name", "said"), [("thousand", "8 of the 1,000 series"), ("million", "lines are thinned")]
+)
+def test_a_large_run_gives_a_small_page_that_says_what_it_leaves_out(case, monkeypatch, name, said):
+    monkeypatch.delattr(Result, "forecast_chunks")
+    page = render(*case(name))
+    assert len(page.encode()) < 10_000_000
+    assert said in markup(page)
