@@ -1,0 +1,257 @@
+"""The oxygen study's networks in Prequent, in Darts and in a bare PyTorch loop.
+
+Each public function is one side of one job, to be timed in a process of its own:
+
+    study_*    the five forecasters, which are ten networks; returns their mean test MAE
+    lstm_*     the MIMO LSTM alone; returns its test MAE
+    warm_*     one forecast from a loaded LSTM; returns the median seconds that it takes
+
+All sides get the same Peconic River series, from the folder in PREQUENT_DATA, with its gaps
+filled forwards so that they train on the same rows (`rows` keeps only the first so many). They
+share the window, the width, the batch, Adam and its rate, and are tested at every origin of the
+last 20%. Neither peer has a causal STL, so they are given Prequent's.
+"""
+
+import logging
+import math
+import os
+import statistics
+import tempfile
+import timeit
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
+
+DATA = Path(os.environ.get("PREQUENT_DATA", "../shared/data"))
+WINDOW, HORIZON, HIDDEN, BATCH, RATE = 48, 4, 64, 128, 0.003
+PERIOD, SPAN = 48, 336
+WARM_ROWS = 2000
+
+# Each forecaster as its strategy, and whether it takes STL's components.
+STUDY = (("recursive", False), ("direct", False), ("mimo", False), ("direct", True), ("mimo", True))
+ALONE = (("mimo", False),)
+
+
+def study_prequent(epochs=10, rows=None):
+    return _prequent(STUDY, epochs, rows)
+
+
+def study_darts(epochs=10, rows=None):
+    return _darts(STUDY, epochs, rows)
+
+
+def study_torch(epochs=10, rows=None):
+    return _torch(STUDY, epochs, rows)
+
+
+def lstm_prequent(epochs=10, rows=None):
+    return _prequent(ALONE, epochs, rows)
+
+
+def lstm_darts(epochs=10, rows=None):
+    return _darts(ALONE, epochs, rows)
+
+
+def lstm_torch(epochs=10, rows=None):
+    return _torch(ALONE, epochs, rows)
+
+
+def warm_prequent():
+    """From a raw frame, with STL; Darts starts from a ready series, without it."""
+    import prequent
+
+    frame = _oxygen(WARM_ROWS).reset_index()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model.prequent")
+        prequent.fit(_run([("mimo", True)], epochs=1), frame, forecaster="stl-mimo").save(path)
+        fitted = prequent.load(path)
+    recent = frame.tail(SPAN)
+    return _warm(lambda: fitted.forecast(recent))
+
+
+def warm_darts():
+    from darts import TimeSeries
+
+    series = TimeSeries.from_series(_oxygen(WARM_ROWS).astype(np.float32))
+    model = _darts_lstm(range(1, HORIZON + 1), epochs=1).fit(series)
+    recent = series[-SPAN:]
+    return _warm(lambda: model.predict(HORIZON, recent))
+
+
+def _warm(forecast):
+    forecast()
+    return statistics.median(timeit.repeat(forecast, number=1, repeat=200))
+
+
+def _oxygen(rows):
+    table = pd.read_csv(DATA / "oxygen/peconic_river_2019_2020_30min.csv", parse_dates=[0])
+    return table.set_index("datetime_utc")["do_mgl"].asfreq("30min").ffill().iloc[:rows]
+
+
+def _run(forecasters, epochs):
+    import prequent
+
+    model = {"name": "lstm", "hidden": HIDDEN, "batch": BATCH, "learning_rate": RATE}
+    return prequent.Run(
+        data={"time": "datetime_utc", "target": "do_mgl"},
+        horizon=HORIZON,
+        backtest={"test": "20%"},
+        forecasters={
+            f"stl-{strategy}" if stl else strategy: {
+                "window": WINDOW,
+                "decomposer": {"name": "stl", "period": PERIOD, "span": SPAN} if stl else None,
+                "strategy": strategy,
+                "model": model | {"epochs": epochs, "patience": None},
+            }
+            for strategy, stl in forecasters
+        },
+        metrics=["mae"],
+    )
+
+
+def _prequent(forecasters, epochs, rows):
+    import prequent
+
+    run = _run(forecasters, epochs)
+    scores = prequent.backtest(run, _oxygen(rows).reset_index()).scores
+    chosen = scores["forecaster"].isin(list(run.forecasters)) & (scores["step"] == "all")
+    return float(scores.loc[chosen, "value"].mean())
+
+
+def _standardised(rows):
+    """The series in its training span's standard units, that span's length, and the unit."""
+    values = _oxygen(rows).to_numpy()
+    split = len(values) - math.ceil(0.2 * len(values))
+    unit = values[:split].std()
+    return ((values - values[:split].mean()) / unit).astype(np.float32), split, unit
+
+
+def _components(values, keep):
+    """`(origins, keep, 3)`: causal STL at each origin that has a full span."""
+    from prequent_decomposers.stl import Stl
+
+    spans = sliding_window_view(values.astype(np.float64), SPAN)
+    return Stl(period=PERIOD, span=SPAN).decompose(spans, keep).astype(np.float32)
+
+
+def _mean_error(forecasts, values, split, unit):
+    return float(
+        np.abs(np.array(forecasts) - sliding_window_view(values[split:], HORIZON)).mean() * unit
+    )
+
+
+def _darts_lstm(steps, epochs):
+    from darts.models import BlockRNNModel
+
+    logging.disable(logging.WARNING)
+    return BlockRNNModel(
+        input_chunk_length=WINDOW,
+        output_chunk_length=len(steps),
+        output_chunk_shift=steps[0] - 1,
+        model="LSTM",
+        hidden_dim=HIDDEN,
+        batch_size=BATCH,
+        n_epochs=epochs,
+        optimizer_kwargs={"lr": RATE},
+        random_state=0,
+        pl_trainer_kwargs={"enable_progress_bar": False, "enable_model_summary": False},
+    )
+
+
+def _darts(forecasters, epochs, rows):
+    from darts import TimeSeries
+
+    values, split, unit = _standardised(rows)
+    series = TimeSeries.from_values(values)
+
+    @cache
+    def components():
+        # A covariate has one value a step, so each step takes its own decomposition's end point.
+        index = pd.RangeIndex(SPAN - 1, len(values))
+        return TimeSeries.from_times_and_values(index, _components(values, keep=1)[:, 0])
+
+    @cache
+    def network(steps, stl):
+        covariates = components() if stl else None
+        training = series[SPAN - 1 if stl else 0 : split]
+        return _darts_lstm(steps, epochs).fit(training, past_covariates=covariates)
+
+    def forecast(steps, stl, horizon):
+        forecasts = network(steps, stl).historical_forecasts(
+            series,
+            past_covariates=components() if stl else None,
+            start=split,
+            forecast_horizon=horizon,
+            retrain=False,
+            last_points_only=horizon == 1,
+        )
+        table = forecasts.values() if horizon == 1 else [each.values()[:, 0] for each in forecasts]
+        return np.array(table)[: len(values) - split - HORIZON + 1]
+
+    steps = tuple(range(1, HORIZON + 1))
+    forecasts = [
+        np.hstack([forecast((step,), stl, 1) for step in steps])
+        if strategy == "direct"
+        else forecast(steps if strategy == "mimo" else steps[:1], stl, HORIZON)
+        for strategy, stl in forecasters
+    ]
+    return _mean_error(forecasts, values, split, unit)
+
+
+def _torch_lstm(inputs, targets, epochs):
+    """Train an LSTM with a linear output layer. Returns the function that predicts with it."""
+    import torch
+
+    torch.manual_seed(0)
+    lstm = torch.nn.LSTM(inputs.shape[2], HIDDEN, batch_first=True)
+    output = torch.nn.Linear(HIDDEN, targets.shape[1])
+    optimizer = torch.optim.Adam([*lstm.parameters(), *output.parameters()], lr=RATE)
+    inputs, targets = torch.tensor(inputs), torch.tensor(targets)
+
+    def apply(batch):
+        return output(lstm(batch)[1][0][-1])
+
+    for _ in range(epochs):
+        for batch in torch.randperm(len(targets)).split(BATCH):
+            optimizer.zero_grad()
+            torch.nn.functional.mse_loss(apply(inputs[batch]), targets[batch]).backward()
+            optimizer.step()
+
+    @torch.no_grad()
+    def predict(windows):
+        return torch.cat([apply(batch) for batch in torch.tensor(windows).split(BATCH)]).numpy()
+
+    return predict
+
+
+def _torch(forecasters, epochs, rows):
+    values, split, unit = _standardised(rows)
+
+    @cache
+    def windows(stl):
+        """The training origins' windows, and the test origins'."""
+        plain = sliding_window_view(values, WINDOW)[:, :, None]
+        every = np.dstack([plain[SPAN - WINDOW :], _components(values, WINDOW)]) if stl else plain
+        first_test = split - len(values) - 1
+        return every[:first_test], every[first_test:-HORIZON]
+
+    @cache
+    def network(steps, stl):
+        inputs = windows(stl)[0]
+        origins = np.arange(split - 1 - len(inputs), split - steps[-1])
+        return _torch_lstm(inputs[: len(origins)], values[origins[:, None] + steps], epochs)
+
+    def forecast(strategy, stl):
+        steps, test = tuple(range(1, HORIZON + 1)), windows(stl)[1]
+        if strategy == "mimo":
+            return network(steps, stl)(test)
+        if strategy == "direct":
+            return np.hstack([network((step,), stl)(test) for step in steps])
+        for _ in steps:
+            test = np.hstack([test[:, 1:], network((1,), stl)(test)[:, :, None]])
+        return test[:, -HORIZON:, 0]
+
+    return _mean_error([forecast(*each) for each in forecasters], values, split, unit)
