@@ -11,7 +11,16 @@ from typing import Any
 
 import pandas as pd
 
-from prequent import CancelledError, Host, IncompleteError, Note, PrequentError, Result, Study
+from prequent import (
+    CancelledError,
+    Event,
+    Host,
+    IncompleteError,
+    Note,
+    PrequentError,
+    Result,
+    Study,
+)
 from prequent_cli import summary
 from prequent_cli.hosting import interruptible
 from prequent_cli.outputs import Write, as_csv, as_text, check_folder, write_results
@@ -48,10 +57,10 @@ def investigate(study: Study, out: Path, host: Host, live: bool) -> Findings:
             result, error = incomplete.result, incomplete
     cancel = host.get("cancel")
     if live and not (cancel and cancel.is_set()):
-        said: list[Note] = []
+        heard: list[Event] = []
         try:
             fitted = study.fit(result.best)
-            forecast = fitted.forecast(on_event=lambda e: isinstance(e, Note) and said.append(e))
+            forecast = fitted.forecast(on_event=heard.append)
             files["forecast.csv"] = as_csv(forecast)
             model = fitted.to_bytes()
             files["model.prequent"] = lambda file: file.write(model)
@@ -60,6 +69,7 @@ def investigate(study: Study, out: Path, host: Host, live: bool) -> Findings:
             kind = CancelledError if isinstance(failure, KeyboardInterrupt) else IncompleteError
             reason = str(failure) or "The run was cancelled."
             error = kind(f"{error or ''} The {missing} is missing. {reason}".strip())
+        said = [event for event in heard if isinstance(event, Note)]
         result = replace(result, notes=list(dict.fromkeys([*result.notes, *said])))
     return Findings(result, forecast, files, error, started)
 

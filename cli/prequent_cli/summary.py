@@ -25,8 +25,9 @@ def say(text: str) -> None:
 def show_scores(result: Result, verdict: Verdict) -> None:
     """The ranking metric per step, best first, then the other metrics overall."""
     steps = result.task.steps
-    shown = [steps[int(i)] for i in np.unique(np.linspace(0, len(steps) - 1, _STEPS).round())]
-    shown = shown if len(steps) > 1 else []
+    spread = [steps[int(i)] for i in np.unique(np.linspace(0, len(steps) - 1, _STEPS).round())]
+    spread = spread if len(steps) > 1 else []
+    shown: list[int | str] = [*spread, "all"]
     tests = verdict.comparisons[verdict.comparisons["step"] == "all"].set_index("forecaster")
     names = [*result.ranking, *result.lookahead]
     labels = [name + _MARK * (name in result.lookahead) for name in names]
@@ -36,10 +37,10 @@ def show_scores(result: Result, verdict: Verdict) -> None:
         if name in tests.index:
             skill, p_value = tests.loc[[name], ["skill", "p_value"]].to_numpy(float)[0]
             against = ["-" if math.isnan(skill) else f"{skill:+.1%}", _chance(p_value)]
-        scores = (number(result.score(name, step)) for step in (*shown, "all"))
+        scores = (number(result.score(name, step)) for step in shown)
         rows.append([label, *scores, *against])
     title = f"{result.metric_name} over {len(result.origins):,} origins"
-    headers = ["forecaster", *(f"step {step}" for step in shown), "all", "skill", "p"]
+    headers = ["forecaster", *(f"step {step}" for step in spread), "all", "skill", "p"]
     show_table(f"{title}, with skill against {verdict.baseline}", headers, rows)
     overall = result.scores[result.scores["step"] == "all"]
     values = overall.set_index(["forecaster", "metric"])["value"].to_dict()

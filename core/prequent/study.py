@@ -71,7 +71,7 @@ class Study:
                 self._recipe = self._registry.build(Recipe, run.recipe) if run.recipe else None
             data = anchored(run.data, Path())
             self._loaded = loading.load(data, run.horizon, self._registry, frame)
-        self._panel = self._loaded.panel
+        self._panel = self._loaded.panel.through_last_reading()
 
     @property
     def layout(self) -> loading.Layout:
@@ -102,7 +102,7 @@ class Study:
     def check_future(self) -> None:
         """Raise `InputError` if the data lacks `known` values that a live forecast needs."""
         with self.run.locating():
-            check_future(self._panel)
+            check_future(self._loaded.panel)
 
     def backtest(self) -> Result:
         """Score every forecaster and the baselines.

@@ -57,10 +57,10 @@ def paired(gains: Floats) -> float:
 
 def holm(p_values: Sequence[float]) -> Floats:
     """Holm's correction for testing several forecasters at once. NaN stays NaN."""
-    corrected = np.array(p_values, dtype=float)
+    corrected: Floats = np.array(p_values, dtype=float)
     order = np.argsort(corrected)[: np.count_nonzero(~np.isnan(corrected))]
     corrected[order] = np.maximum.accumulate(corrected[order] * np.arange(len(order), 0, -1))
-    return np.minimum(corrected, 1)
+    return corrected.clip(max=1)
 
 
 def compare(result: Result, forecaster: str, baseline: str) -> pd.DataFrame:
@@ -107,7 +107,7 @@ def _moments(result: Result) -> tuple[Ints, int]:
     """
     origins = result.origins
     if not pd.api.types.is_datetime64_any_dtype(origins["origin"]):
-        return origins.groupby("series", observed=True).cumcount().to_numpy(np.int64), 1
+        return np.asarray(origins.groupby("series", observed=True).cumcount()), 1
     moments = np.asarray(pd.factorize(origins["origin"], sort=True)[0], np.int64)
     moves = np.diff(moments)[np.diff(origins["series"].cat.codes) == 0]
     return moments, max(int(np.median(moves)), 1) if len(moves) else len(moments)

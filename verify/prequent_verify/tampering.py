@@ -35,9 +35,9 @@ class Tampering:
     def cuts(self, count: int) -> list[Cut]:
         """Tables changed after the first origin, after others spread out, and inside a gap."""
         if self._one_time:
-            places = np.unique(self._steps[self._rows], return_inverse=True)[1]
+            places: Ints = np.unique(self._steps[self._rows], return_inverse=True)[1]
         else:
-            places = self._origins.groupby("series", observed=True).cumcount().to_numpy()
+            places = np.asarray(self._origins.groupby("series", observed=True).cumcount())
         chosen = {int(each) for each in np.linspace(0, 0.9 * places.max(), count)}
         in_gap = np.isnan(self._result.table.iloc[:, 0].to_numpy()[self._rows])
         chosen.update(places[in_gap][:1].tolist())
@@ -86,7 +86,7 @@ class Tampering:
 
     def _altered(self, column: "pd.Series[float]", later: Mask, sign: int) -> Floats:
         """Later values jump and jitter. Rows that were alike stay alike, and gaps stay gaps."""
-        values = column.to_numpy(float, copy=True)
+        values = np.array(column, dtype=np.float64)
         spread = column.groupby(self._series).transform(lambda each: _spread(each.to_numpy()))
         keys = pd.util.hash_array(self._raw + self._series)
         jitter = (keys % 1024) / 512 - 1
@@ -97,7 +97,7 @@ class Tampering:
 def _numbers(times: "pd.Index[int] | pd.Series[int]") -> Floats:
     """Dates in seconds, and numbers as they are."""
     if pd.api.types.is_datetime64_any_dtype(times):
-        return pd.DatetimeIndex(times).values.astype("datetime64[us]").astype(float) / 1e6
+        return pd.DatetimeIndex(times).to_numpy("datetime64[us]").astype(np.float64) / 1e6
     return np.asarray(times, dtype=float)
 
 

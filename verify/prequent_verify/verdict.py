@@ -37,7 +37,7 @@ def judge(result: Result) -> Verdict:
     if tables:
         # Those that look ahead are a family apart, so that they cost the honest ones nothing.
         families = table.groupby([table["step"].astype(str), "lookahead"])["p_value"]
-        table["p_value"] = families.transform(holm)
+        table["p_value"] = families.transform(lambda each: pd.Series(holm(list(each)), each.index))
     notes = []
     if untested := table.loc[table["p_value"].isna(), "step"].unique().tolist():
         where = {result.task.steps[0]: "", "all": " overall"}.get(

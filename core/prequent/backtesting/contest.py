@@ -79,7 +79,7 @@ class Contest:
         session, started = replace(self.session, forecaster=name), time.perf_counter()
         try:
             outcomes, fit = self._backtest(session, plan)
-            named = {}
+            named: dict[str, Score] = {}
             for metric in self.metrics:
                 named |= scores(metric, outcomes)
         except (PrequentError, MemoryError) as error:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -20,6 +21,8 @@ MEMORY = 500
 """How many of a series' latest errors set its width."""
 BORROWED = 200
 """A series with fewer errors than this makes up the number from the other series'."""
+_RATE = 0.02
+"""How far one miss moves the quantile, as a share of the misses that its level allows."""
 _SEED_ORIGINS = 20_000
 _ROWS_AT_ONCE = 2048
 
@@ -68,12 +71,12 @@ class Calibration:
             now = origins[rows]
             prior = self._prior(panel, series, int(now[0]))
             for column in range(errors.shape[1]):
-                before, since = prior[:, column], np.abs(errors[rows, column])
-                before, real = before[~np.isnan(before)], ~np.isnan(since)
-                known = len(before) + np.searchsorted(now[real] + column + 1, now, side="right")
-                sequence = np.concatenate([before, since[real]])
-                widths[:, rows, column] = _quantiles(sequence, known, levels)
-        return widths
+                due = np.searchsorted(now + column + 1, now, side="right")
+                widths[:, rows, column] = _track(
+                    prior[:, column], errors[rows, column], due, levels
+                )
+        nested: Floats = np.maximum.accumulate(widths, axis=0)
+        return nested
 
     def _prior(self, panel: Panel, series: int, origin: int) -> Floats:
         own = self.own.get(panel.names[series], self.pool[:0])
@@ -92,7 +95,7 @@ def shortfall(widths: Floats, levels: Sequence[float]) -> str | None:
     """A note on the levels that lack bounds somewhere."""
     lacking = [
         f"{np.isnan(width).sum():,} of {width.size:,} forecasts have no {level:g}% interval, "
-        f"which takes {int(np.ceil(level / (100 - level) - 1e-9)):,} known errors"
+        f"which takes {_fewest(level):,} known errors"
         for level, width in zip(levels, widths, strict=True)
         if np.isnan(width).any()
     ]
@@ -108,17 +111,38 @@ def _unit(panel: Panel, series: int, origin: int) -> float:
     return float(changes.mean()) if len(changes) else np.nan
 
 
-def _quantiles(errors: Floats, known: Ints, levels: Sequence[float]) -> Floats:
-    """For each count in `known`, the conformal quantiles of the last `MEMORY` errors before it."""
-    memory = min(MEMORY, max(len(errors), 1))
-    recent = sliding_window_view(np.concatenate([np.full(memory, np.inf), errors]), memory)
-    counts = np.minimum(known, memory)
-    ranks = np.ceil(np.outer(levels, counts + 1) / 100 - 1e-9).astype(np.int64)
-    quantiles = np.empty(ranks.shape)
-    for first in range(0, len(known), _ROWS_AT_ONCE):
-        rows = slice(first, first + _ROWS_AT_ONCE)
-        ordered = np.sort(recent[known[rows]], axis=1)
-        quantiles[:, rows] = ordered[
-            np.arange(len(ordered)), np.minimum(ranks[:, rows], memory) - 1
-        ]
-    return np.where(ranks > counts, np.nan, quantiles)
+def _track(seed: Floats, errors: Floats, due: Ints, levels: Sequence[float]) -> Floats:
+    """`(levels, n)` widths for one step of one series. At origin `i`, `errors[:due[i]]` are known.
+
+    A width is the conformal quantile of the latest errors. Drift and tied errors bias that, so the
+    quantile's level rises with each miss and falls with each hit (adaptive conformal inference).
+    """
+    seed, errors, real = seed[~np.isnan(seed)], np.abs(errors), ~np.isnan(errors)
+    known = len(seed) + np.append(0, np.cumsum(real))[due]
+    memory = int(np.clip(known[-1], 1, MEMORY))
+    recent = sliding_window_view(
+        np.concatenate([np.full(memory, np.inf), seed, errors[real]]), memory
+    )
+    counts, sizes, dues = np.minimum(known, memory).tolist(), errors.tolist(), due.tolist()
+    aims = [level / 100 for level in levels]
+    widths: list[list[float]] = [[] for _ in levels]
+    for first in range(0, len(due), _ROWS_AT_ONCE):
+        ordered = np.sort(recent[known[first : first + _ROWS_AT_ONCE]], axis=1)
+        for place, level in enumerate(levels):
+            goal, aim, found = level / 100, aims[place], widths[place]
+            fewest, rate = _fewest(level), _RATE * min(goal, 1 - goal)
+            for row in range(first, first + len(ordered)):
+                for earlier in range(dues[row - 1] if row else 0, dues[row]):
+                    if not math.isnan(sizes[earlier] + found[earlier]):
+                        aim += rate * (goal - (sizes[earlier] <= found[earlier]))
+                        aim = min(max(aim, goal / 2), 1)
+                count = counts[row]
+                rank = min(math.ceil(aim * (count + 1) - 1e-9), count)
+                found.append(ordered.item(row - first, rank - 1) if count >= fewest else math.nan)
+            aims[place] = aim
+    return np.array(widths)
+
+
+def _fewest(level: float) -> int:
+    """How many errors it takes for their largest to reach a level."""
+    return math.ceil(level / (100 - level) - 1e-9)

@@ -1,6 +1,7 @@
 """The baselines and metrics of a run, and applying a metric."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +37,7 @@ def scores(metric: Part[Metric], outcomes: Outcomes) -> dict[str, Score]:
     """A metric's scores by the names they are listed under."""
     with metric.blamed():
         answer = metric.plugin.score(outcomes)
-    named = dict(answer) if isinstance(answer, Mapping) else {metric.name: answer}
+    named: dict[str, Any] = dict(answer) if isinstance(answer, Mapping) else {metric.name: answer}
     steps = outcomes.actual.shape[1:]
     for score in list(named.values()) or [None]:
         if not isinstance(score, Score) or {np.shape(score.steps), np.shape(score.counts)} != {

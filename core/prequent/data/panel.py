@@ -75,7 +75,7 @@ class Panel:
     def instants(self) -> Floats:
         """`times` as numbers that keep their order: for dates, microseconds since 1970 in UTC."""
         if isinstance(self.times, pd.DatetimeIndex):
-            return self.times.values.astype("datetime64[us]").astype(np.float64)
+            return self.times.to_numpy("datetime64[us]").astype(np.float64)
         return self.times.to_numpy(np.float64)
 
     def series_of(self, rows: Ints) -> Ints:
@@ -96,6 +96,15 @@ class Panel:
         """Only the first `lengths[s]` steps of each series, and no empty series."""
         kept = np.flatnonzero(lengths)
         return self._take(kept, lengths[kept])
+
+    def through_last_reading(self) -> Panel:
+        """Without the rows that, at horizon 0, may follow each series' last target value."""
+        return self.cut(self.readings_end() - self.starts)
+
+    def readings_end(self) -> Ints:
+        """One past each series' last target value; its start if it has none."""
+        rows = np.where(np.isnan(self.values[:, 0]), 0, np.arange(1, len(self.values) + 1))
+        return np.maximum(np.maximum.reduceat(rows, self.starts), self.starts)
 
     def only(self, series: int) -> Panel:
         return self._take(np.array([series]), self.lengths[series : series + 1])
@@ -128,4 +137,5 @@ class Panel:
 
 def ranges(starts: Ints, sizes: Ints) -> Ints:
     """`arange(start, start + size)` for each pair, end to end."""
-    return np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+    shifts: Ints = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
+    return shifts + np.arange(len(shifts))

@@ -38,7 +38,9 @@ class Plan:
             task,
             Part.build(registry, Model, spec.model, "model"),
             Part.build(registry, Strategy, spec.strategy, "strategy"),
-            spec.decomposer and Part.build(registry, Decomposer, spec.decomposer, "decomposer"),
+            Part.build(registry, Decomposer, spec.decomposer, "decomposer")
+            if spec.decomposer
+            else None,
             tuple(
                 Part.build(registry, Transform, each, "transforms", index)
                 for index, each in enumerate(spec.transforms)

@@ -61,7 +61,9 @@ class Fitted:
         panel = loaded.panel
         # `end` bounded the training data, and would hide all newer data.
         data = run.data.model_copy(update={"path": None, "end": None})
-        ends = dict(zip(panel.names, panel.instants[panel.ends - 1].tolist(), strict=True))
+        ends = dict(
+            zip(panel.names, panel.instants[panel.readings_end() - 1].tolist(), strict=True)
+        )
         return cls(name, data, loaded.layout, trained, calibration, ends, registry, panel)
 
     @property
@@ -176,7 +178,5 @@ def load(path: str | PathLike[str], registry: Registry | None = None) -> Fitted:
 def _live_origins(panel: Panel) -> Ints:
     if panel.horizon:
         return panel.ends - 1
-    rows = np.arange(len(panel.values))
-    last = np.maximum.reduceat(np.where(np.isnan(panel.values[:, 0]), -1, rows), panel.starts)
-    first = np.clip(last + 1, panel.starts, panel.ends - 1)
+    first = np.minimum(panel.readings_end(), panel.ends - 1)
     return ranges(first, panel.ends - first)

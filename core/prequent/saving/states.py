@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from prequent.contracts.plugin import State, Task
 from prequent.discovery.part import Part
@@ -20,6 +21,8 @@ from prequent.fitting.trained import Trained
 from prequent.spec.forecaster import Forecaster
 from prequent.windows.scales import Scales
 from prequent.windows.standard import Standard, Standards
+
+_TASK = TypeAdapter(Task)
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,7 @@ class Codec:
         return saved | {"scales": self.encode(asdict(models.scales)), "heads": heads}
 
     def _pipeline(self, saved: Any) -> Pipeline:
-        task = Task(**{k: tuple(v) if isinstance(v, list) else v for k, v in saved["task"].items()})
+        task = _TASK.validate_python(saved["task"])
         plan = Plan.build(Forecaster.model_validate(saved["spec"]), task, self.registry)
         pairs = zip(plan.transforms, saved["transforms"], strict=True)
         transforms = tuple(self._restore(part, state) for part, state in pairs)

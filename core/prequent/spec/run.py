@@ -79,7 +79,7 @@ class Run(Section):
     """Forecasters by name, `auto` if left out. The baselines are added."""
     metrics: Several[PluginSpec] = ()
     """The first ranks the forecasters. Left out: `mae`, or `accuracy` for direction."""
-    levels: Several[Annotated[float, Field(ge=1, lt=100)]] = ()
+    levels: Several[Annotated[float, Field(ge=1, le=99.8)]] = ()
     """Interval levels in percent, such as `[80, 95]`."""
     seed: int = Field(default=0, ge=0, lt=2**31)
     """The only source of randomness."""

@@ -36,7 +36,8 @@ class RunFile:
 
 
 def read(path: Path) -> RunFile:
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     try:
         with path.open("rb") as file:

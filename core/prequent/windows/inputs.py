@@ -47,8 +47,8 @@ class Inputs:
         """About how many numbers one origin's inputs take."""
         panel, plan = self.panel, self.plan
         parts = len(self.components.names) if self.components else 0
-        ahead = len(plan.task.steps) * (1 + panel.known.shape[1] + panel.calendar.shape[1])
-        return plan.window * (len(panel.columns) + panel.known.shape[1] + parts) + ahead
+        ahead = len(plan.task.steps) * (1 + len(panel.known_columns) + int(panel.calendar.shape[1]))
+        return plan.window * (len(panel.columns) + len(panel.known_columns) + parts) + ahead
 
     def chunks(self, origins: Ints) -> list[Ints]:
         size = max(1, _NUMBERS_AT_ONCE // self.width)
@@ -94,7 +94,7 @@ class Batch:
     def targets(self, steps: Sequence[int], component: int | None) -> Floats:
         """`(n, steps)`, for training: each reading's change from its anchor, or its direction."""
         inputs, plan = self.inputs, self.inputs.plan
-        readings = inputs.panel.values[self.origins[:, None] + np.asarray(steps), 0]
+        readings: Floats = inputs.panel.values[self.origins[:, None] + np.asarray(steps), 0]
         if plan.classifies:
             return (readings > self._target(1)).astype(np.float64)
         if component is None:

@@ -42,7 +42,8 @@ class Smape(Relative):
     undefined: ClassVar[str] = "where the actual and the forecast are both 0"
 
     def size(self, outcomes: Outcomes) -> Floats:
-        return (np.abs(outcomes.actual) + np.abs(outcomes.forecast)) / 200
+        both: Floats = np.abs(outcomes.actual) + np.abs(outcomes.forecast)
+        return both / 200
 
 
 class Mase(Relative):

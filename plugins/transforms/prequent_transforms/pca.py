@@ -38,7 +38,7 @@ class Pca(OnColumns):
         ]
         rows = values[:, chosen]
         rows = rows[~np.isnan(rows).any(axis=1)]
-        if not chosen or len(rows) <= len(chosen):
+        if len(rows) <= len(chosen) or not np.ptp(rows, axis=0).any():
             return None
         center, spread = rows.mean(axis=0), rows.std(axis=0)
         spread[spread == 0] = 1

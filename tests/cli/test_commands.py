@@ -1,0 +1,172 @@
+import json
+import sys
+
+import pandas as pd
+import pytest
+
+from prequent_cli.main import main
+from synthetic import daily, panel, random_walk, weekly_wave
+
+RUN = """\
+data: {path: data.csv, time: t, target: y}
+horizon: 3
+levels: [80, 95]
+forecasters:
+  mine: {model: ridge, decomposer: stl}
+"""
+
+
+@pytest.fixture
+def prequent(tmp_path, monkeypatch, capsys):
+    """Runs a command line in a folder with a run file and its data; gives code, output, errors."""
+    monkeypatch.chdir(tmp_path)
+    daily(weekly_wave(400)).to_csv("data.csv", index=False)
+    (tmp_path / "run.yaml").write_text(RUN)
+
+    def call(line):
+        monkeypatch.setattr(sys, "argv", ["prequent", *line.split()])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, *capsys.readouterr()
+
+    return call
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+
+
+def test_run_writes_every_output_and_ends_with_the_verdict(prequent, tmp_path):
+    code, out, err = prequent("run run.yaml --out out")
+    assert code == 0
+    assert out.splitlines()[-1].startswith("mine beats seasonal_naive on this data")
+    assert "The season is 7 steps" in err
+    headers = {
+        path.name: path.read_text().partition("\n")[0] for path in tmp_path.glob("out/*.csv")
+    }
+    bounds = "lo_80,hi_80,lo_95,hi_95"
+    assert headers == {
+        "backtest.csv": f"forecaster,series,origin,step,time,actual,forecast,{bounds},lookahead",
+        "scores.csv": "forecaster,metric,step,value,n,lookahead",
+        "comparisons.csv": "forecaster,baseline,step,skill,p_value,lookahead",
+        "forecast.csv": f"forecaster,series,step,time,forecast,{bounds}",
+    }
+    manifest = json.loads((tmp_path / "out/run.json").read_text())
+    assert sorted([*manifest["files"], "run.json"]) == sorted(contents(tmp_path / "out"))
+    assert manifest["run"]["forecasters"]["mine"]["decomposer"]["period"] == 7
+    assert (
+        prequent("forecast out/model.prequent --data data.csv")[1]
+        == (tmp_path / "out/forecast.csv").read_text()
+    )
+
+
+def test_fit_and_forecast_give_the_forecast_of_run(prequent, tmp_path):
+    prequent("run run.yaml --out out")
+    assert prequent("fit run.yaml --forecaster mine --out models/m")[0] == 0
+    assert prequent("forecast models/m --data data.csv --out next.csv")[0] == 0
+    assert (tmp_path / "next.csv").read_text() == (tmp_path / "out/forecast.csv").read_text()
+
+
+def test_run_forecasts_with_the_baseline_when_that_scored_best(prequent, tmp_path):
+    daily(random_walk(400)).to_csv("data.csv", index=False)
+    (tmp_path / "run.yaml").write_text(RUN.replace("model: ridge", "model: xgboost"))
+    assert prequent("run run.yaml --out out")[1].endswith(
+        "No forecaster beats naive on this data.\n"
+    )
+    assert set(pd.read_csv("out/forecast.csv")["forecaster"]) == {"naive"}
+
+
+def test_a_data_file_alone_is_enough_and_its_run_file_repeats_the_run(prequent, tmp_path):
+    code, _, err = prequent("run data.csv --target y --horizon 3 --out out")
+    assert code == 0
+    assert "The time column is 't'" in err
+    assert prequent("backtest out/run.yaml --out again")[0] == 0
+    assert (tmp_path / "again/scores.csv").read_text() == (tmp_path / "out/scores.csv").read_text()
+    assert "auto" in set(pd.read_csv("out/scores.csv")["forecaster"])
+
+
+def test_a_handful_of_rows_still_gets_a_forecast(prequent):
+    daily([3.0, 4, 5, 4, 6]).to_csv("data.csv", index=False)
+    assert prequent("run data.csv --target y --horizon 2 --out out")[0] == 0
+    assert pd.read_csv("out/forecast.csv")["time"].tolist() == ["2020-01-06", "2020-01-07"]
+
+
+@pytest.mark.parametrize(
+    ("line", "change", "message"),
+    [
+        ("run run.yaml --out out", ("horizon", "horizont"), "run.yaml, line 2"),
+        ("run run.yaml --out out", ("ridge", "ridg"), "Did you mean 'ridge'?"),
+        ("run run.yaml --out out", ("target: y", "target: oxygen"), "'oxygen'"),
+        ("run run.yaml --out out", ("data.csv", "lost.csv"), "lost.csv"),
+        ("backtest lost.yaml --out out", None, "lost.yaml"),
+        ("run run.yaml --out data.csv", None, "not a writable folder"),
+        ("run run.yaml --horizon 2 --out out", None, "set 'horizon' in it"),
+        ("run data.csv --out out", None, "--target COLUMN and --horizon"),
+        ("run data.csv --target y --horizon 1 --out .", None, "a run file of your own"),
+        ("fit run.yaml --forecaster mien --out out/model.prequent", None, "Did you mean 'mine'?"),
+        ("fit run.yaml --out data.csv", None, "would overwrite an input"),
+        (
+            "forecast data.csv --data data.csv --out out/forecast.csv",
+            None,
+            "not a saved forecaster",
+        ),
+        ("init oxigen", None, "Did you mean 'oxygen'?"),
+        ("init oxygen --out run.yaml", None, "exists already"),
+    ],
+)
+def test_bad_input_exits_2_with_one_message_and_changes_nothing(
+    prequent, tmp_path, line, change, message
+):
+    (tmp_path / "out").mkdir()
+    for name in ("scores.csv", "forecast.csv", "model.prequent", "run.json"):
+        (tmp_path / "out" / name).write_text("earlier")
+    (tmp_path / "run.yaml").write_text(RUN.replace(*change) if change else RUN)
+    before = contents(tmp_path), contents(tmp_path / "out")
+    code, out, err = prequent(line)
+    assert (code, out, err.count("\n")) == (2, "", 1)
+    assert message in err
+    assert (contents(tmp_path), contents(tmp_path / "out")) == before
+
+
+def test_an_earlier_runs_model_is_set_aside_not_lost_or_passed_off(prequent, tmp_path):
+    prequent("run run.yaml --out out")
+    model = (tmp_path / "out/model.prequent").read_bytes()
+    prequent("backtest run.yaml --out out")
+    assert not {"model.prequent", "forecast.csv"} & set(contents(tmp_path / "out"))
+    assert contents(tmp_path / "out/earlier")["model.prequent"] == model
+
+
+def test_names_stay_text_in_the_terminal_and_in_a_spreadsheet(prequent, tmp_path):
+    names = ["=1+1", "@x", "NA", "007", "[bold]"]
+    panel(**dict.fromkeys(names, daily(weekly_wave(60) - 50))).to_csv("data.csv", index=False)
+    (tmp_path / "run.yaml").write_text(
+        RUN.replace("y}", "y, series: s}").replace("mine", "'-[/x]'")
+    )
+    assert "-[/x]" in prequent("run run.yaml --out out")[1]
+    for name in ("backtest", "forecast", "series_scores"):
+        table = pd.read_csv(f"out/{name}.csv", dtype={"series": str}, keep_default_na=False)
+        assert set(table["series"]) == {"'=1+1", "'@x", "NA", "007", "[bold]"}
+    assert "'-[/x]" in set(table["forecaster"])
+    assert (pd.read_csv("out/forecast.csv")["forecast"] < 0).all()
+
+
+def test_trials_are_written_beside_the_baseline(prequent, tmp_path):
+    (tmp_path / "run.yaml").write_text(
+        RUN.replace("decomposer: stl", "tune: {name: grid, space: {window: [2, 9]}}")
+    )
+    prequent("backtest run.yaml --out out")
+    trials = pd.read_csv("out/trials.csv")
+    assert trials["window"].tolist() == [2, 9]
+    assert trials["value"][1] < trials["baseline"][1] < trials["value"][0]
+
+
+@pytest.mark.parametrize(("extra", "code"), [("", 0), (", lookahead: [decomposition]", 1)])
+def test_audit_exits_1_only_on_a_leak(prequent, tmp_path, extra, code):
+    (tmp_path / "run.yaml").write_text(RUN.replace("stl}", f"stl{extra}}}"))
+    assert prequent("audit run.yaml --out out")[0] == code
+    assert pd.read_csv("out/audit.csv")["passed"].tolist() == [not code, True, not code]
+
+
+def test_init_writes_a_commented_run_file(prequent, tmp_path):
+    assert prequent("init carbon")[0] == 0
+    assert "# Data: " in (tmp_path / "carbon.yaml").read_text(encoding="utf-8")

@@ -1,0 +1,63 @@
+import re
+
+import pytest
+
+import prequent
+from prequent import Recipe, Registry, Run
+from prequent_verify import beside_published, judge
+
+FOLDERS = {name: name for name in ("oxygen", "csi300", "battery", "carbon")} | {
+    "direction": "stocks"
+}
+
+
+@pytest.fixture
+def recipe_run(data_dir, tmp_path):
+    def run_of(name, *only):
+        for path in (data_dir / FOLDERS[name]).iterdir():
+            (tmp_path / path.name).symlink_to(path)
+        (tmp_path / "run.yaml").write_text(Registry().build(Recipe, name).text(), encoding="utf-8")
+        run = Run.from_yaml(tmp_path / "run.yaml")
+        chosen = {name: run.forecasters[name] for name in only or run.forecasters}
+        return run.model_copy(update={"forecasters": chosen})
+
+    return run_of
+
+
+@pytest.mark.parametrize("name", FOLDERS)
+def test_a_recipe_runs_every_published_model_and_says_where_its_data_is_from(name, tmp_path):
+    recipe = Registry().build(Recipe, name)
+    (tmp_path / "run.yaml").write_text(recipe.text(), encoding="utf-8")
+    run = Run.from_yaml(tmp_path / "run.yaml")
+    assert run.recipe == name
+    assert re.search("^# Data: ", recipe.text(), re.MULTILINE)
+    assert {figure.model for figure in recipe.published} <= set(run.forecasters)
+    assert all(
+        bool(each.lookahead) == key.endswith("-lookahead") for key, each in run.forecasters.items()
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "origins"), [("oxygen", 7015), ("csi300", 254), ("carbon", 107), ("direction", 105)]
+)
+def test_a_recipe_suits_its_data_and_tests_the_studys_span(recipe_run, name, origins):
+    run = recipe_run(name)
+    study = prequent.Study(run)
+    study.check()
+    assert (
+        len(study.with_run(run.model_copy(update={"forecasters": {}})).backtest().origins)
+        == origins
+    )
+
+
+def test_whole_series_emd_seems_to_beat_naive_on_csi_300(recipe_run):
+    result = prequent.backtest(recipe_run("csi300", "emd-xgboost-lookahead"))
+    row = beside_published(result).query("model == 'emd-xgboost' and metric == 'rmse'").iloc[0]
+    assert row["baseline"] == pytest.approx(52.54, abs=0.005)
+    assert row["lookahead"] < 0.7 * row["baseline"]
+    assert judge(result).sentence == "No forecaster beats naive on this data."
+
+
+def test_the_real_gain_on_the_peconic_river_is_found(recipe_run):
+    comparisons = judge(prequent.backtest(recipe_run("oxygen", "stl-ridge"))).comparisons
+    assert comparisons.query("step == 4")["p_value"].item() < 0.001

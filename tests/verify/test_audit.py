@@ -1,0 +1,131 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import prequent
+from prequent_verify import audit
+from synthetic import MODELS, daily, panel, random_walk, registry_with, run_of, weekly_wave
+
+
+class PeekingDecomposer(prequent.Decomposer):
+    @property
+    def components(self):
+        return ("next", "rest")
+
+    def decompose(self, windows, keep):
+        following = np.roll(windows, -1, axis=0)[:, -keep:]
+        return np.stack([following, windows[:, -keep:] - following], axis=2)
+
+
+class PeekingModel(prequent.WindowModel):
+    def fit(self, examples, context):
+        return examples.outputs
+
+    def predict(self, state, windows):
+        return -np.roll(windows.sequence[:, -2, :1], -1, axis=0).repeat(state, axis=1)
+
+
+class PeekingTransform(prequent.Transform):
+    def apply(self, state, table):
+        smooth = (table.values + np.roll(table.values, -1, axis=0)) / 2
+        return prequent.Table(table.series, table.columns, smooth)
+
+
+class Unseeded(prequent.HistoryModel):
+    def predict(self, state, histories):
+        return np.random.default_rng().random((len(histories), histories.task.horizon))
+
+
+REGISTRY = registry_with(
+    split=PeekingDecomposer, peek=PeekingModel, smooth=PeekingTransform, unseeded=Unseeded
+)
+
+
+def detail(found, check="no look-ahead"):
+    return found.checks.query(f"forecaster == 'f' and check == '{check}'")["detail"].item()
+
+
+@pytest.mark.parametrize(
+    ("keys", "stage"),
+    [
+        ({"decomposer": "split", "transforms": ["standard"]}, "the decomposer (split)"),
+        ({"model": "peek", "decomposer": "stl", "strategy": "direct"}, "the model (peek)"),
+        ({"transforms": ["smooth"], "decomposer": "stl"}, "the transforms (smooth)"),
+        ({"lookahead": ["inputs"]}, "the inputs (`past` columns read through the target's time)"),
+    ],
+)
+def test_a_leak_is_caught_and_its_stage_named(keys, stage):
+    run = run_of(
+        forecasters={"f": {"model": "ridge", **keys}, "fine": "ridge"}, data={"past": ["x"]}
+    )
+    found = audit(run, daily(weekly_wave(), x=weekly_wave(seed=1)), registry=REGISTRY)
+    assert found.leaking == ["f"]
+    assert detail(found).endswith(f"The leak is in {stage}.")
+
+
+def test_whole_series_emd_seems_to_beat_naive_on_a_random_walk_and_is_caught():
+    forecaster = {
+        "model": "ridge",
+        "decomposer": "emd",
+        "components": "separate",
+        "lookahead": "decomposition",
+    }
+    run, frame = run_of(forecaster, 1), daily(random_walk(1000))
+    result, found = prequent.backtest(run, frame), audit(run, frame)
+    assert result.score("f") < 0.8 * result.score("naive")
+    assert "the decomposer (emd)" in detail(found)
+    assert f"scores mae {result.score('f'):.4g} (-" in detail(found, "whole-series twin")
+
+
+def test_a_leak_in_a_direction_is_caught():
+    frame = daily(random_walk(300), x=np.append(0, np.diff(random_walk(300))))
+    run = run_of(
+        {"model": "svm", "lookahead": "inputs"}, 1, predict="direction", data={"past": "x"}
+    )
+    assert audit(run, frame).leaking == ["f"]
+
+
+def test_a_model_that_does_not_repeat_cannot_be_cleared():
+    found = audit(run_of("unseeded"), daily(weekly_wave()), registry=REGISTRY)
+    assert "differ between two runs on the same data" in detail(found)
+
+
+def test_every_honest_built_in_passes():
+    values = weekly_wave(130)
+    values[[40, 112, 113]] = np.nan
+    forecasters = {f"m-{name}": {"model": model} for name, model in MODELS.items()}
+    forecasters |= {name: {"model": "ridge", "decomposer": name} for name in ("stl", "mstl", "emd")}
+    forecasters["all"] = {
+        "model": "ridge",
+        "transforms": ["boxplot", "log", "minmax", "standard", "pca"],
+    }
+    run = run_of(forecasters=forecasters, data={"past": ["x"]})
+    found = audit(run, daily(values, x=weekly_wave(130, seed=1)), cuts=1)
+    assert found.leaking == []
+    # The seasonal forecast for tomorrow rightly ignores today.
+    assert found.checks.query("not passed")["forecaster"].tolist() == ["m-seasonal_naive"]
+
+
+def numbered(length, seed):
+    return pd.DataFrame(
+        {"t": range(length), "y": weekly_wave(length, seed), "x": random_walk(length)}
+    )
+
+
+@pytest.mark.parametrize("dated", [True, False])
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"backtest": {"refit": 7, "stride": 2}, "levels": [80]},
+        {"backtest": {"test_series": ["b"]}},
+        {"horizon": 0, "levels": [80], "backtest": {"refit": 5}},
+    ],
+    ids=str,
+)
+def test_a_panel_raises_no_false_alarm_and_hides_no_leak(keys, dated):
+    frame = panel(a=numbered(150, 0), b=numbered(120, 1), c=numbered(60, 2))
+    if dated:
+        frame["t"] = pd.to_datetime(frame["t"], unit="D")
+    forecasters = {"fine": "ridge", "f": {"model": "ridge", "transforms": ["smooth"]}}
+    run = run_of(forecasters=forecasters, data={"series": "s", "past": ["x"]}, **keys)
+    assert audit(run, frame, registry=REGISTRY).leaking == ["f"]
