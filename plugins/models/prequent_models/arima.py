@@ -17,10 +17,11 @@ from prequent_models.seasons import chosen_period, interpolated, profile, streng
 Lags: TypeAlias = Annotated[int, Field(ge=0, le=50)]
 Differences: TypeAlias = Annotated[int, Field(ge=0, le=2)]
 
-# A step of the Kalman filter costs the cube of its state's size, hence these three limits.
+# A step of the Kalman filter costs the cube of its state's size, hence these limits.
 _LONGEST_SEARCHED_PERIOD = 24
 _MOST_STATES_FOR_LIKELIHOOD = 30
 _MOST_STATES = 400
+_MOST_ROWS_FILTERED = 5_000
 _MEANS_ONLY = kalman_filter.MEMORY_CONSERVE & ~kalman_filter.MEMORY_NO_PREDICTED_MEAN
 
 
@@ -84,7 +85,8 @@ class Arima(HistoryModel):
         orders = search(*self._space(values, known, period), lambda each: fitted(each).aicc)
         aicc, arma, effects = fitted(orders)
         errors = scaled - regressors(known, orders) @ effects
-        if len(arma) and np.isfinite(aicc) and orders.states <= _MOST_STATES_FOR_LIKELIHOOD:
+        cheap = orders.states <= _MOST_STATES_FOR_LIKELIHOOD and len(errors) <= _MOST_ROWS_FILTERED
+        if cheap and len(arma) and np.isfinite(aicc):
             arma = _most_likely(errors, orders, arma)
         return {**state, "orders": list(map(int, orders)), "arma": arma, "effects": effects}
 
@@ -95,11 +97,13 @@ class Arima(HistoryModel):
         for stretch in stretches(histories, state["extent"]):
             scaled, known, season = _standardised(state, stretch)
             explained = regressors(known, orders) @ state["effects"]
-            errors = scaled - explained[: len(scaled)]
+            first = np.flatnonzero(~np.isnan(scaled[: stretch.settled]))[-_MOST_ROWS_FILTERED:][0]
+            errors = (scaled - explained[: len(scaled)])[first:]
             level = errors[0] if orders.lost else 0.0  # the diffuse start is only near zero
             model = _state_space(errors - level, orders)
             model.update(np.append(state["arma"], 1.0))
-            states = model.ssm.filter(conserve_memory=_MEANS_ONLY).predicted_state[:, stretch.seen]
+            filtered = model.ssm.filter(conserve_memory=_MEANS_ONLY)
+            states = filtered.predicted_state[:, stretch.seen - first]
             readouts = [model["design"][0]]
             for _ in steps[1:]:
                 readouts.append(readouts[-1] @ model["transition"])

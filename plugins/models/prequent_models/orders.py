@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -85,7 +86,7 @@ def estimate(values: Floats, real: Mask, known: Floats, orders: Orders) -> Estim
         left = _polynomial(-ar, -seasonal_ar, orders.period)
         right = _polynomial(ma, seasonal_ma, orders.period)
         white = lfilter(left, right, table, axis=0)[real]
-        effects = np.linalg.lstsq(white[:, 1:], white[:, 0])[0]
+        effects = np.linalg.lstsq(white[:, 1:].T @ white[:, 1:], white[:, 0] @ white[:, 1:])[0]
         return white[:, 0] - white[:, 1:] @ effects, effects
 
     rows, count = int(real.sum()), sum(sizes) + table.shape[1]
@@ -93,7 +94,9 @@ def estimate(values: Floats, real: Mask, known: Floats, orders: Orders) -> Estim
     if rows <= count + 1:
         return Estimate(math.inf, free, np.zeros(table.shape[1] - 1))
     if len(free):
-        free = least_squares(lambda each: solve(each)[0], free, method="lm", ftol=1e-5, x_scale=1).x
+        free = min(_starts(sizes), key=lambda each: float(np.sum(solve(each)[0] ** 2)))
+        options = {"method": "lm", "ftol": 1e-5, "x_scale": 1, "max_nfev": 25}
+        free = least_squares(lambda each: solve(each)[0], free, **options).x
     errors, effects = solve(free)
     variance = max(float(np.mean(errors**2)), 1e-18)
     aicc = rows * math.log(variance) + 2 * count * rows / (rows - count - 1)
@@ -107,6 +110,19 @@ def search(first: Orders, limits: dict[str, int], aicc: Callable[[Orders], float
     while (better := min([best, *_neighbours(best, limits)], key=aicc)) != best:
         best = better
     return best
+
+
+def _starts(sizes: tuple[int, int, int, int]) -> Iterator[Floats]:
+    """A coarse grid over each polynomial's first coefficient, in the unconstrained scale.
+
+    Zeros will not do: AR and MA terms cancel there, and the first step can go anywhere.
+    """
+    grids = ((-2, -0.1), (-3, -0.5, 0.4), (-0.1,), (-0.5,))
+    parts = [
+        [first * np.eye(size)[0] for first in grid] if size else [np.empty(0)]
+        for size, grid in zip(sizes, grids, strict=True)
+    ]
+    return map(np.concatenate, product(*parts))
 
 
 def _neighbours(orders: Orders, limits: dict[str, int]) -> Iterator[Orders]:

@@ -11,6 +11,8 @@ import numpy as np
 
 from prequent import Floats, Histories, History, InputError, Ints
 
+_MOST_READINGS = 30_000
+
 
 @dataclass(frozen=True)
 class Stretch:
@@ -30,7 +32,7 @@ def training(histories: Histories, period: int) -> tuple[Stretch, dict[str, int]
     """The recent readings to estimate from, and the `extent` that finds them again."""
     if len(histories) > 1:
         raise InputError("This model is fitted to one series at a time. Remove `pool: true`.")
-    extent = {"length": int(histories.lengths[0]), "readings": max(2000, 8 * period)}
+    extent = {"length": int(histories.lengths[0]), "readings": max(_MOST_READINGS, 8 * period)}
     return next(stretches(histories, extent)), extent
 
 

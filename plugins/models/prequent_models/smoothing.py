@@ -10,6 +10,9 @@ from prequent import Floats
 from prequent_models.rolling import Stretch
 from prequent_models.seasons import interpolated
 
+# statsmodels holds a whole season for every row, so a longer one is taken out and left fixed.
+_LONGEST_MOVING_SEASON = 200
+
 
 class Form(NamedTuple):
     """The three parts, each `none`, `add` or `mul`. A trend is `none`, `add` or `damped`."""
@@ -49,9 +52,11 @@ def estimate(readings: Floats, form: Form, start: Start) -> tuple[Weights, float
         return Weights(1.0), math.inf
     values = adjusted(readings, start.seasonal, start.multiplicative)
     indices = np.resize(start.seasonal, len(values))
-    values = values * indices if start.multiplicative else values + indices
-    shift, scale = (0.0 if "mul" in form else values[0]), values.std()
-    seasonal = form.seasonal != "none"
+    fixed = len(start.seasonal) > _LONGEST_MOVING_SEASON
+    if not fixed:
+        values = values * indices if start.multiplicative else values + indices
+    shift, scale = (0.0 if "mul" in form else values[0]), np.nanstd(readings)
+    seasonal = form.seasonal != "none" and not fixed
     model = ETSModel(
         (values - shift) / scale,
         error=form.error,
@@ -69,6 +74,8 @@ def estimate(readings: Floats, form: Form, start: Start) -> tuple[Weights, float
         if not np.isfinite(found).all():
             found = model.start_params
         likelihood = float(model.loglike(found))
+    if fixed and start.multiplicative:
+        likelihood -= np.log(indices).sum()
     named = dict(zip(model.param_names, map(float, found), strict=True))
     level = named["smoothing_level"]
     weights = Weights(

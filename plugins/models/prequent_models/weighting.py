@@ -17,7 +17,7 @@ class Split:
     """How to divide the training span for an inner backtest."""
 
     length: int
-    """Steps that nearly all series have, counting each series by its rows."""
+    """Steps to plan for: what nearly all series have, counting each by its rows."""
     test: int
     stride: int
 
@@ -25,7 +25,9 @@ class Split:
     def of(cls, histories: Histories) -> Self:
         """The last fifth, or one horizon if that is longer."""
         lengths, steps = histories.lengths, len(histories.task.steps)
-        length = int(np.quantile(lengths, 0.05, weights=lengths, method="inverted_cdf"))
+        short, usual = np.quantile(lengths, [0.05, 0.5], weights=lengths, method="inverted_cdf")
+        # A minority too short to be tested must not deny the others their backtest.
+        length = int(max(short, min(usual, 3 * steps + (histories.task.season or 0))))
         test = max(steps, length // 5)
         forecasts = (test - steps + 1) * steps * len(lengths)
         return cls(length, test, math.ceil(forecasts / _MOST_FORECASTS))
