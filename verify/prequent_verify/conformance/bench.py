@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,7 @@ TEST = 12
 SERIES = ("a", "b")
 
 _LINEAR = "conformance-linear"
+_LENGTHS = (96, 3000)
 _TASKS: tuple[dict[str, Any], ...] = (
     {},
     {"levels": [80]},
@@ -56,6 +58,7 @@ class Bench:
     subject: Subject
     length: int
     past: tuple[str, ...]
+    known: tuple[str, ...]
     keys: dict[str, Any]
     """Of the run file."""
 
@@ -75,10 +78,8 @@ class Bench:
 
     @classmethod
     def _candidates(cls, subject: Subject) -> Iterator["Bench"]:
-        for length in (96, 3000):
-            for keys in _TASKS:
-                for past in (("x", "z"), ()):
-                    yield cls(subject, length, past, keys)
+        for length, keys, past, known in product(_LENGTHS, _TASKS, (("x", "z"), ()), (("k",), ())):
+            yield cls(subject, length, past, known, keys)
 
     @cached_property
     def frame(self) -> pd.DataFrame:
@@ -86,12 +87,12 @@ class Bench:
         random, step = np.random.default_rng(0), np.arange(self.length)
         frames = []
         for place, name in enumerate(SERIES):
-            x, z, noise = random.normal(size=(3, self.length))
+            x, z, k, noise = random.normal(size=(4, self.length))
             y = 20 + 10 * place + 3 * step / self.length + 2 * np.sin(step * 2 * np.pi / 7)
-            y += 0.5 * np.roll(x, 1) + 0.3 * noise
+            y += 0.5 * np.roll(x, 1) + 0.5 * k + 0.3 * noise
             y[[30, 31, -TEST + 2]] = np.nan
             y[-3] += 12
-            columns = {"y": y, "x": 5 + x, "z": 5 + x + z}
+            columns = {"y": y, "x": 5 + x, "z": 5 + x + z, "k": k}
             time = pd.date_range("2020-01-01", periods=self.length)
             frames.append(pd.DataFrame({"series": name, "time": time, **columns}))
         return pd.concat(frames, ignore_index=True)
@@ -100,23 +101,31 @@ class Bench:
     def result(self) -> Result:
         return self.backtest(self.frame)
 
+    def as_of(self, origin: pd.Timestamp) -> pd.DataFrame:
+        """The data as a live forecast has it: past the origin, only the `known` column."""
+        ahead = pd.Timedelta(days=self.result.task.horizon)
+        frame = self.frame[self.frame["time"] <= origin + ahead].copy()
+        frame.loc[frame["time"] > origin, ["y", "x", "z"]] = np.nan
+        return frame
+
     def changed(self, **keys: Any) -> "Bench":
         return replace(self, keys=self.keys | keys)
 
     def study(self, frame: pd.DataFrame) -> Study:
         kind, spec = self.subject.kind, self.subject.spec
-        forecaster = {
+        parts: dict[str, dict[str, Any]] = {
             "model": {"model": spec},
             "transform": {"transforms": [spec]},
             "decomposer": {"decomposer": spec},
             "strategy": {"strategy": spec},
             "tuner": {"tune": spec | {"space": SPACE, "folds": 1}},
-        }.get(kind, {})
+        }
+        inputs = {"past": self.past, "known": self.known}
         keys = {
-            "data": {"time": "time", "series": "series", "target": "y", "past": self.past},
+            "data": {"time": "time", "series": "series", "target": "y", **inputs},
             "horizon": HORIZON,
             "backtest": {"test": TEST},
-            "forecasters": {CHECKED: {"model": _LINEAR, **forecaster}},
+            "forecasters": {CHECKED: {"model": _LINEAR, **parts.get(kind, {})}},
             "metrics": [spec] if kind == "metric" else [],
         }
         return Study(Run(**keys | self.keys), frame, registry=self.subject.registry, workers=1)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from prequent import Fallback, Fitted, Floats, InputError, load
 from prequent_verify.conformance.bench import CHECKED, HORIZON, SERIES, TEST, Bench
-from prequent_verify.conformance.check import Breach, require, require_close
+from prequent_verify.conformance.check import Breach, require_close
 
 
 def determinism(bench: Bench) -> str:
@@ -37,7 +37,7 @@ def no_lookahead(bench: Bench) -> str:
 
 def constant_input(bench: Bench) -> str:
     frame = bench.frame.copy()
-    frame[["y", "x", "z"]] = frame[["y", "x", "z"]] * 0 + 5
+    frame[["y", "x", "z", "k"]] = frame[["y", "x", "z", "k"]] * 0 + 5
     bench.backtest(frame)
     return "It runs on data that never changes."
 
@@ -65,7 +65,8 @@ class Live:
         frame, result = self.bench.frame, self.bench.result
         for series, back in zip(SERIES, (TEST, HORIZON + 1), strict=True):
             origin = frame["time"].iloc[-back]
-            alone = frame[(frame["series"] == series) & (frame["time"] <= origin)]
+            both = self.bench.as_of(origin)
+            alone = both[both["series"] == series]
             row = (result.origins["series"] == series) & (result.origins["origin"] == origin)
             require_close(
                 _forecast(self.fitted, alone),
@@ -79,9 +80,10 @@ class Live:
             path = Path(folder, "model.prequent")
             self.fitted.save(path)
             loaded = load(path, self.bench.subject.registry)
+        frame = self.bench.as_of(self.bench.frame["time"].iloc[-HORIZON - 1])
         require_close(
-            _forecast(loaded, self.bench.frame),
-            _forecast(self.fitted, self.bench.frame),
+            _forecast(loaded, frame),
+            _forecast(self.fitted, frame),
             "The loaded forecaster differs from the one that was saved",
         )
         return "A loaded forecaster gives the forecasts it gave before saving."

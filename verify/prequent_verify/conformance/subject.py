@@ -41,7 +41,7 @@ class Subject:
         spec = {**_examples(plugin, options), **options, "name": name}
         subject = cls(kind, spec, copy.deepcopy(registry), [])
         methods = {each: _watch(plugin, each, subject.writes) for each in _WATCHED.get(kind, ())}
-        watched = type(plugin.__name__, (plugin,), {"__module__": __name__, **methods})
+        watched = type(plugin.__name__, (plugin,), {"__module__": plugin.__module__, **methods})
         subject.registry.add(name, watched)
         subject.build()
         return subject

@@ -1,0 +1,249 @@
+"""Each check on models, decomposers, strategies and transforms catches a plugin broken for it."""
+
+import itertools
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+import pytest
+from pydantic import Field
+
+from prequent import (
+    Decomposer,
+    HistoryModel,
+    InputError,
+    Registry,
+    Strategy,
+    Transform,
+    WindowModel,
+)
+from prequent_verify.conformance import assert_conforms, check_plugin
+
+COUNT = itertools.count()
+
+
+class Last(HistoryModel):
+    def predict(self, state, histories):
+        return histories.tail(1) + np.zeros(histories.task.horizon) + (state or 0)
+
+
+class OneStep(Last):
+    def predict(self, state, histories):
+        return histories.tail(1)
+
+
+class FailsOnOneSeries(Last):
+    def predict(self, state, histories):
+        if "b" in histories.series:
+            raise RuntimeError("no b")
+        return super().predict(state, histories)
+
+
+class Unseeded(Last):
+    def fit(self, histories, context):
+        return next(COUNT)
+
+
+class ReadsLaterRows(Last):
+    def predict(self, state, histories):
+        return super().predict(state, histories) + histories.tail(1)[-1]
+
+
+class ReadsEarlierRows(Last):
+    def predict(self, state, histories):
+        return super().predict(state, histories) + histories.tail(1)[0]
+
+
+class DividesBySpread(Last):
+    def fit(self, histories, context):
+        return 1 / float(histories.tail(50).std())
+
+
+class NeedsTenSteps(Last):
+    def fit(self, histories, context):
+        return next(iter(histories)).values[9]
+
+
+class KeepsAnObject(Last):
+    def fit(self, histories, context):
+        return frozenset()
+
+
+class ForgetsOnLoading(Last):
+    def fit(self, histories, context):
+        return 1.0
+
+    def restore(self, saved):
+        return 0.0
+
+
+class WritesToHistory(Last):
+    def predict(self, state, histories):
+        next(iter(histories)).readings[-1] = 0
+
+
+class WritesToWindows(WindowModel):
+    def fit(self, examples, context):
+        return {"outputs": examples.outputs}
+
+    def predict(self, state, windows):
+        windows.sequence[:] = 0
+        return np.zeros((len(windows), state["outputs"]))
+
+
+class WritesToState(WritesToWindows):
+    def predict(self, state, windows):
+        state["calls"] = next(COUNT)
+        return np.zeros((len(windows), state["outputs"]))
+
+
+class RefusesEverything(Last):
+    def prepare(self, task):
+        raise InputError("Never.")
+
+
+class Halves(Decomposer):
+    components = property(lambda self: ("one", "other"))
+
+    def decompose(self, windows, keep):
+        return np.stack([windows[:, -keep:] / 2] * 2, axis=2)
+
+
+class LosesAPart(Halves):
+    def decompose(self, windows, keep):
+        return super().decompose(windows, keep) / 2
+
+
+class CentresOnTheBatch(Halves):
+    def decompose(self, windows, keep):
+        return super().decompose(windows, keep) + windows.mean() * np.array([1, -1])
+
+
+class SkipsAStep(Strategy):
+    def plan(self, task, rows):
+        return [task.steps[1:]]
+
+
+class SmoothsAcrossOrigins(Strategy):
+    def plan(self, task, rows):
+        return [task.steps]
+
+    def predict(self, heads, origins, task):
+        return (heads[0](origins) + np.roll(heads[0](origins), -1, axis=0)) / 2
+
+
+class FillsBackwards(Transform):
+    def apply(self, state, table):
+        later = np.roll(table.values, -1, axis=0)
+        return replace(table, values=np.where(np.isnan(table.values), later, table.values))
+
+
+class NeverInverts(Transform):
+    def apply(self, state, table):
+        return replace(table, values=table.values * 2)
+
+
+class KnowsItsSeries(Transform):
+    def fit(self, tables):
+        return {table.series: 0 for table in tables}
+
+    def apply(self, state, table):
+        return replace(table, values=table.values + state[table.series])
+
+
+class ScalesInPlace(Transform):
+    def apply(self, state, table):
+        table.values[:] *= 2
+        return table
+
+
+def offering(plugin):
+    registry = Registry(allow=[])
+    registry.add("mine", plugin)
+    return registry
+
+
+def failures(plugin, options=None):
+    checks = check_plugin(plugin.kind, "mine", options, offering(plugin))
+    return {each.name: each.detail for each in checks if not each.passed}
+
+
+@pytest.mark.parametrize(
+    ("plugin", "check", "detail"),
+    [
+        (OneStep, "shapes", "shape"),
+        (FailsOnOneSeries, "shapes", "fell back to the naive forecast"),
+        (RefusesEverything, "shapes", "Never."),
+        (Unseeded, "determinism", "different forecasts"),
+        (ReadsLaterRows, "no look-ahead", "after its origin"),
+        (ReadsEarlierRows, "independent rows", "in a batch"),
+        (DividesBySpread, "constant input", "ZeroDivisionError"),
+        (NeedsTenSteps, "short input", "IndexError"),
+        (KeepsAnObject, "saving and loading", "cannot be saved"),
+        (ForgetsOnLoading, "saving and loading", "differs"),
+        (WritesToHistory, "untouched inputs", "`predict`"),
+        (WritesToWindows, "untouched inputs", "`predict`"),
+        (WritesToState, "untouched inputs", "`predict`"),
+        (LosesAPart, "shapes", "decomposer 'mine'"),
+        (CentresOnTheBatch, "independent rows", "in a batch"),
+        (SkipsAStep, "shapes", "strategy 'mine'"),
+        (SmoothsAcrossOrigins, "no look-ahead", "after its origin"),
+        (FillsBackwards, "no look-ahead", "depend on later ones"),
+        (NeverInverts, "inversion", "target back"),
+        (KnowsItsSeries, "unseen series", "KeyError"),
+        (ScalesInPlace, "untouched inputs", "`apply`"),
+    ],
+)
+def test_a_broken_plugin_fails_the_check_for_its_fault(plugin, check, detail):
+    assert detail in failures(plugin)[check]
+
+
+@pytest.mark.parametrize("plugin", [Last, Halves])
+def test_the_plugins_that_were_broken_pass_when_whole(plugin):
+    assert failures(plugin) == {}
+
+
+@pytest.mark.parametrize(
+    "suits",
+    [
+        lambda task: task.length > 20,
+        lambda task: task.length > 500,
+        lambda task: task.known and not task.past,
+        lambda task: task.past and not task.known,
+        lambda task: task.predict == "direction",
+        lambda task: task.horizon == 0,
+    ],
+)
+def test_a_plugin_that_refuses_some_tasks_is_checked_on_one_that_suits(suits):
+    class Demanding(WritesToWindows):
+        classifies: ClassVar[bool] = True
+
+        def prepare(self, task):
+            if not suits(task):
+                raise InputError("Give it another task.")
+            return self
+
+        def predict(self, state, windows):
+            return windows.flat[:, : state["outputs"]]
+
+    assert failures(Demanding) == {}
+
+
+def test_a_required_option_takes_its_example_or_is_asked_for():
+    class WithExample(Last):
+        size: int = Field(examples=[3])
+
+    class Without(Last):
+        size: int
+
+    assert failures(WithExample) == failures(Without, {"size": 1}) == {}
+    with pytest.raises(InputError, match="'size' is required"):
+        failures(Without)
+
+
+def test_the_helper_names_the_failed_check_and_leaves_the_registry_as_it_was():
+    registry = offering(NeedsTenSteps)
+    with pytest.raises(AssertionError, match="short input: The model 'mine' failed"):
+        assert_conforms("model", "mine", registry=registry)
+    assert registry.load("model", "mine") is NeedsTenSteps
+    assert registry.names("model") == ["mine", "naive", "seasonal_naive"]
