@@ -90,7 +90,8 @@ def _singular(kind: str) -> str:
 
 
 def _parsed(options: str | None) -> dict[str, Any]:
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     from prequent import InputError
 

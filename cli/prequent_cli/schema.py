@@ -22,7 +22,7 @@ _PLUGIN_KEYS = {
 # YAML reads a column or a series called `2020` as a number, and the run takes it as a name.
 _NAME = {"type": ["string", "number", "boolean"]}
 _NAMES = {"anyOf": [{"type": ["array", "null"], "items": _NAME}, _NAME]}
-_LOOSE_KEYS = {
+_LOOSE_KEYS: dict[tuple[str, str], Schema] = {
     ("Data", "target"): _NAME,
     **{("Data", key): {"anyOf": [_NAME, {"type": "null"}]} for key in ("time", "series")},
     **{("Data", key): _NAMES for key in ("past", "known", "static")},
@@ -71,12 +71,13 @@ def run_schema(registry: Registry) -> Schema:
     for kind in KINDS:
         if kind in _PLUGIN_KEYS.values():
             forms = (_forms(registry, kind, name, definitions) for name in registry.names(kind))
-            definitions[kind] = {"anyOf": [form for each in forms for form in each] or [False]}
+            choices = [form for each in forms for form in each]
+            definitions[kind] = {"anyOf": choices} if choices else False
     bare = {"type": "string", "allOf": [{"$ref": "#/$defs/model"}]}
     definitions["Forecaster"] = {"anyOf": [definitions["Forecaster"], bare]}
     schema["properties"]["recipe"]["anyOf"] = [{"enum": [*registry.names("recipe"), None]}]
-    about = {"$schema": _Shorthand.schema_dialect, "title": "Prequent run file"}
-    return {**about, **schema, **about, "$defs": definitions}
+    schema["title"] = "Prequent run file"
+    return {"$schema": _Shorthand.schema_dialect, **schema, "$defs": definitions}
 
 
 def _point_at(kind: str, node: object) -> None:
