@@ -1,31 +1,26 @@
 """The oxygen study's networks in Prequent, in Darts and in a bare PyTorch loop.
 
-Each public function is one side of one job, to be timed in a process of its own:
+    study   the five forecasters, which are ten networks; imports, compilation and STL included
+    lstm    the MIMO LSTM alone, likewise
+    warm    one forecast from a loaded LSTM: the median of 200
 
-    study_*    the five forecasters, which are ten networks; returns their mean test MAE
-    lstm_*     the MIMO LSTM alone; returns its test MAE
-    warm_*     one forecast from a loaded LSTM; returns the median seconds that it takes
-
-All sides get the same Peconic River series, from the folder in PREQUENT_DATA, with its gaps
-filled forwards so that they train on the same rows (`rows` keeps only the first so many). They
-share the window, the width, the batch, Adam and its rate, and are tested at every origin of the
-last 20%. Neither peer has a causal STL, so they are given Prequent's.
+All sides share the rows, the window, the width, the batch, ten epochs, Adam and its starting rate,
+and are tested at every origin of the last 20%. Neither peer has a causal STL, so they are given
+Prequent's.
 """
 
 import logging
-import math
-import os
 import statistics
-import tempfile
 import timeit
-from functools import cache
-from pathlib import Path
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
-DATA = Path(os.environ.get("PREQUENT_DATA", "../shared/data"))
+from measures import Measure, oxygen, timed, training_length
+
+EPOCHS = 10
 WINDOW, HORIZON, HIDDEN, BATCH, RATE = 48, 4, 64, 128, 0.003
 PERIOD, SPAN = 48, 336
 WARM_ROWS = 2000
@@ -35,39 +30,13 @@ STUDY = (("recursive", False), ("direct", False), ("mimo", False), ("direct", Tr
 ALONE = (("mimo", False),)
 
 
-def study_prequent(epochs=10, rows=None):
-    return _prequent(STUDY, epochs, rows)
-
-
-def study_darts(epochs=10, rows=None):
-    return _darts(STUDY, epochs, rows)
-
-
-def study_torch(epochs=10, rows=None):
-    return _torch(STUDY, epochs, rows)
-
-
-def lstm_prequent(epochs=10, rows=None):
-    return _prequent(ALONE, epochs, rows)
-
-
-def lstm_darts(epochs=10, rows=None):
-    return _darts(ALONE, epochs, rows)
-
-
-def lstm_torch(epochs=10, rows=None):
-    return _torch(ALONE, epochs, rows)
-
-
 def warm_prequent():
     """From a raw frame, with STL; Darts starts from a ready series, without it."""
     import prequent
 
-    frame = _oxygen(WARM_ROWS).reset_index()
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "model.prequent")
-        prequent.fit(_run([("mimo", True)], epochs=1), frame, forecaster="stl-mimo").save(path)
-        fitted = prequent.load(path)
+    frame = oxygen(WARM_ROWS).reset_index()
+    prequent.fit(_run([("mimo", True)], epochs=1), frame).save("model.prequent")
+    fitted = prequent.load("model.prequent")
     recent = frame.tail(SPAN)
     return _warm(lambda: fitted.forecast(recent))
 
@@ -75,7 +44,7 @@ def warm_prequent():
 def warm_darts():
     from darts import TimeSeries
 
-    series = TimeSeries.from_series(_oxygen(WARM_ROWS).astype(np.float32))
+    series = TimeSeries.from_series(oxygen(WARM_ROWS).astype(np.float32))
     model = _darts_lstm(range(1, HORIZON + 1), epochs=1).fit(series)
     recent = series[-SPAN:]
     return _warm(lambda: model.predict(HORIZON, recent))
@@ -83,12 +52,7 @@ def warm_darts():
 
 def _warm(forecast):
     forecast()
-    return statistics.median(timeit.repeat(forecast, number=1, repeat=200))
-
-
-def _oxygen(rows):
-    table = pd.read_csv(DATA / "oxygen/peconic_river_2019_2020_30min.csv", parse_dates=[0])
-    return table.set_index("datetime_utc")["do_mgl"].asfreq("30min").ffill().iloc[:rows]
+    return Measure(statistics.median(timeit.repeat(forecast, number=1, repeat=200)))
 
 
 def _run(forecasters, epochs):
@@ -112,19 +76,19 @@ def _run(forecasters, epochs):
     )
 
 
-def _prequent(forecasters, epochs, rows):
+def _prequent(forecasters, epochs):
     import prequent
 
     run = _run(forecasters, epochs)
-    scores = prequent.backtest(run, _oxygen(rows).reset_index()).scores
+    scores = prequent.backtest(run, oxygen().reset_index()).scores
     chosen = scores["forecaster"].isin(list(run.forecasters)) & (scores["step"] == "all")
     return float(scores.loc[chosen, "value"].mean())
 
 
-def _standardised(rows):
+def _standardised():
     """The series in its training span's standard units, that span's length, and the unit."""
-    values = _oxygen(rows).to_numpy()
-    split = len(values) - math.ceil(0.2 * len(values))
+    values = oxygen().to_numpy()
+    split = training_length(values)
     unit = values[:split].std()
     return ((values - values[:split].mean()) / unit).astype(np.float32), split, unit
 
@@ -161,10 +125,10 @@ def _darts_lstm(steps, epochs):
     )
 
 
-def _darts(forecasters, epochs, rows):
+def _darts(forecasters, epochs):
     from darts import TimeSeries
 
-    values, split, unit = _standardised(rows)
+    values, split, unit = _standardised()
     series = TimeSeries.from_values(values)
 
     @cache
@@ -227,8 +191,8 @@ def _torch_lstm(inputs, targets, epochs):
     return predict
 
 
-def _torch(forecasters, epochs, rows):
-    values, split, unit = _standardised(rows)
+def _torch(forecasters, epochs):
+    values, split, unit = _standardised()
 
     @cache
     def windows(stl):
@@ -255,3 +219,16 @@ def _torch(forecasters, epochs, rows):
         return test[:, -HORIZON:, 0]
 
     return _mean_error([forecast(*each) for each in forecasters], values, split, unit)
+
+
+def _measured(side, forecasters):
+    error, seconds = timed(lambda: side(forecasters, EPOCHS))
+    return Measure(seconds, f"mean MAE {error:.4f}")
+
+
+study_prequent = partial(_measured, _prequent, STUDY)
+study_darts = partial(_measured, _darts, STUDY)
+study_torch = partial(_measured, _torch, STUDY)
+lstm_prequent = partial(_measured, _prequent, ALONE)
+lstm_darts = partial(_measured, _darts, ALONE)
+lstm_torch = partial(_measured, _torch, ALONE)

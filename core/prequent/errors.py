@@ -51,6 +51,11 @@ class CancelledError(IncompleteError):
     """The host cancelled the run. `result` holds what a backtest had finished."""
 
 
+def reason(error: Exception) -> str:
+    """An error in words, with its type if it is not one of ours."""
+    return str(error) if isinstance(error, PrequentError) else f"{type(error).__name__}: {error}"
+
+
 @contextmanager
 def under(*key: str | int) -> Iterator[None]:
     """Mark input errors raised inside as belonging below `key` of the run file."""

@@ -27,7 +27,7 @@ from prequent.contracts.plugin import Task
 from prequent.contracts.recipe import Recipe
 from prequent.data import loading
 from prequent.discovery.registry import Registry
-from prequent.errors import CancelledError, IncompleteError, InputError, suggest, under
+from prequent.errors import CancelledError, IncompleteError, InputError, reason, suggest, under
 from prequent.events import Event, Note
 from prequent.fitting.plan import Plan
 from prequent.fitting.session import Session
@@ -131,7 +131,7 @@ class Study:
             task=task,
             outcomes={name: each.outcomes for name, each in entries.items()},
             notes=list(journal.notes),
-            failures={name: str(error) or type(error).__name__ for name, error in errors.items()},
+            failures={name: reason(error) for name, error in errors.items()},
             fallbacks=list(journal.fallbacks.values()),
             epochs=list(journal.epochs),
             trials=list(journal.trials),
@@ -147,7 +147,7 @@ class Study:
         )
         if errors:
             cancelled = any(isinstance(error, CancelledError) for error in errors.values())
-            reasons = " ".join(f"{name}: {reason}" for name, reason in result.failures.items())
+            reasons = " ".join(f"{name}: {why}" for name, why in result.failures.items())
             raise (CancelledError if cancelled else IncompleteError)(
                 f"{len(errors)} of {len(plans)} forecasters did not finish. {reasons}",
                 result if "naive" in entries else None,

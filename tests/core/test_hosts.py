@@ -132,10 +132,10 @@ def test_a_run_prints_nothing_and_leaves_the_frame_alone(capfd):
     ["import prequent", "import prequent_cli.main as m; m.app(['--help'], standalone_mode=False)"],
 )
 def test_starting_up_imports_no_heavy_library(code):
-    script = f"{code}\nimport sys; print(*sys.modules)"
+    script = f"{code}\nimport sys; print(*sys.modules, file=sys.stderr)"
     loaded = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
-    modules = set(loaded.stdout.split())
+    modules = set(loaded.stderr.split())
     assert "prequent" in modules
     assert not modules & {"jax", "numba", "xgboost", "sklearn", "statsmodels", "scipy", "plotly"}

@@ -50,12 +50,10 @@ def moved(run, frame, origin, random):
 def moved_in_one_series(forecaster, seed, **keys):
     random = np.random.default_rng(seed)
     frame = rough(random)
-    row = LENGTH - TEST - 1 + (seed and random.integers(TEST - 5))
+    first = LENGTH - TEST - min(keys.get("horizon", 1), 1)
+    row = first + (seed and random.integers(TEST - 5))
     # The origin is an outlier, lies in a gap, or comes right before one.
-    frame.loc[row, "y"] = 60
-    frame.loc[row + seed % 3 - 1 : row + 1, "y"] = np.nan
-    if seed % 3 == 0:
-        frame.loc[row, "y"] = 60
+    frame.loc[row : row + 1, "y"] = [(60, 20), (np.nan, np.nan), (20, np.nan)][seed % 3]
     keys["backtest"] = {"test": TEST, **keys.get("backtest", {})}
     return moved(run_of(forecaster, **keys), frame, frame["t"][row], random)
 

@@ -59,7 +59,8 @@ def _sentence(result: Result, baseline: str, ahead: pd.DataFrame) -> str:
     if ahead.empty:
         return f"No forecaster beats {baseline} on this data."
     name, (skill, p_value) = ahead.index[0], ahead[["skill", "p_value"]].to_numpy(float)[0]
-    gain = f"a {skill:.1%} lower {result.metric_name}"
+    metric = result.metric_name
+    gain = f"a {skill:.1%} lower {metric.upper() if len(metric) <= 4 else metric}"
     if result.metric.better == "higher":
         gain = (
             f"{skill:.1%} {'fewer misses' if result.task.predict == 'direction' else 'less loss'}"

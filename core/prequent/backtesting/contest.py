@@ -17,7 +17,7 @@ from prequent.backtesting.scoring import scores
 from prequent.contracts.metric import Metric, Outcomes, Score
 from prequent.data.panel import Panel
 from prequent.discovery.part import Part
-from prequent.errors import CancelledError, PrequentError
+from prequent.errors import CancelledError, reason
 from prequent.events import Finished, Progress
 from prequent.fitting.plan import Plan
 from prequent.fitting.session import Session
@@ -82,8 +82,8 @@ class Contest:
             named: dict[str, Score] = {}
             for metric in self.metrics:
                 named |= scores(metric, outcomes)
-        except (PrequentError, MemoryError) as error:
-            self.journal(Finished(name, time.perf_counter() - started, str(error)))
+        except Exception as error:
+            self.journal(Finished(name, time.perf_counter() - started, reason(error)))
             return error
         self.journal.sum_up(name)
         seconds = time.perf_counter() - started

@@ -75,6 +75,7 @@ def _contributions(
     session: Session, pipeline: Pipeline, panel: Panel, origins: Ints
 ) -> "pd.Series[float] | None":
     plan, models = pipeline.plan, pipeline.models
+    origins = origins[pipeline.ready(panel, origins)]
     if not isinstance(models, FromWindows) or len(origins) < 2:
         return None
     origins = origins[:: -(-len(origins) // _SAMPLE)]
@@ -102,12 +103,14 @@ def _contributions(
 
     names = [*panel.columns[1:], *panel.known_columns, *["calendar"][: panel.calendar.shape[1]]]
     if panel.horizon:
-        names += [*panel.columns[: not plan.separate], *parts, *["level"][: plan.lag]]
+        names += [
+            *panel.columns[: not plan.separate],
+            *parts,
+            *["level"][: plan.lag * plan.spec.level],
+        ]
     usual = models.predict(session, plan, panel, origins)
-    if np.isnan(usual).all():
-        return None
     moved = {
-        name: np.nanmean(
+        name: np.mean(
             np.abs(models.predict(session, plan, panel, origins, partial(swapped, name)) - usual)
         )
         for name in names

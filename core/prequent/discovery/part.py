@@ -10,7 +10,7 @@ import numpy as np
 from prequent.arrays import Floats
 from prequent.contracts.plugin import Plugin, Task
 from prequent.discovery.registry import Registry
-from prequent.errors import PluginError, PrequentError, under
+from prequent.errors import PluginError, PrequentError, reason, under
 from prequent.spec.section import PluginSpec
 
 Kind = TypeVar("Kind", bound=Plugin)
@@ -53,7 +53,7 @@ class Part(Generic[Kind]):
         except PrequentError:
             raise
         except Exception as error:
-            raise PluginError(f"{self} failed: {type(error).__name__}: {error}") from error
+            raise PluginError(f"{self} failed: {reason(error)}") from error
 
     def checked(self, values: Any, shape: tuple[int, ...]) -> Floats:
         """What the plugin returned, if it has the right shape and is finite."""

@@ -47,19 +47,17 @@ class FromHistories:
         return cls(tuple(session.workers.map(fit, _histories(session, plan, source, origins))))
 
     def predict(self, session: Session, plan: Plan, panel: Panel, origins: Ints) -> Floats:
-        """`(n, steps)`, NaN at origins that have no reading yet."""
+        """`(n, steps)`."""
         source = Source(panel)
-        forecasts = np.full((len(origins), len(plan.task.steps)), np.nan)
-        ready = np.flatnonzero((source.target.last[origins] >= 0) | (panel.horizon == 0))
-        size = max(1, _NUMBERS_AT_ONCE // plan.span if plan.decomposer else len(ready))
-        for first in range(0, len(ready), size):
-            rows = ready[first : first + size]
-            forecasts[rows] = 0
+        forecasts = np.zeros((len(origins), len(plan.task.steps)))
+        size = max(1, _NUMBERS_AT_ONCE // plan.span) if plan.decomposer else len(origins)
+        for first in range(0, len(origins), size):
+            rows = slice(first, first + size)
             parts = _histories(session, plan, source, origins[rows])
             for state, histories in zip(self.states, parts, strict=True):
                 with plan.model.blamed():
                     values = cast(HistoryModel, plan.model.plugin).predict(state, histories)
-                forecasts[rows] += plan.model.checked(values, (len(rows), forecasts.shape[1]))
+                forecasts[rows] += plan.model.checked(values, forecasts[rows].shape)
         return forecasts
 
 

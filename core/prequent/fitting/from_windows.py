@@ -97,25 +97,16 @@ class FromWindows:
     def predict(
         self, session: Session, plan: Plan, panel: Panel, origins: Ints, alter: Alter | None = None
     ) -> Floats:
-        """`(n, steps)`, NaN at origins with less history than the window."""
+        """`(n, steps)`."""
         inputs = Inputs(plan, panel, self.scales, session)
-        ready = np.ones(len(origins), dtype=bool)
-        if panel.horizon:
-            ready = panel.offsets(origins) + 1 >= max(plan.window, plan.lag)
-            ready &= inputs.source.target.last[origins] >= 0
         heads = [partial(_forecast, fits, alter) for fits in self.heads]
-        steps = len(plan.task.steps)
 
         def predict(chunk: Ints) -> Floats:
             with plan.strategy.blamed():
                 values = plan.strategy.plugin.predict(heads, Batch(inputs, chunk), plan.task)
-            return plan.strategy.checked(values, (len(chunk), steps))
+            return plan.strategy.checked(values, (len(chunk), len(plan.task.steps)))
 
-        forecasts = np.full((len(origins), steps), np.nan)
-        if ready.any():
-            chunks = inputs.chunks(origins[ready])
-            forecasts[ready] = np.concatenate(session.workers.map(predict, chunks))
-        return forecasts
+        return np.concatenate(session.workers.map(predict, inputs.chunks(origins)))
 
 
 def _groups(inputs: Inputs, lengths: Ints) -> list[tuple[int, ...]]:

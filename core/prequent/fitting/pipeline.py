@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from prequent.arrays import Floats, Ints
+from prequent.arrays import Floats, Ints, Mask
 from prequent.contracts.context import Context
 from prequent.contracts.plugin import State, Task
 from prequent.data.panel import Panel
@@ -64,20 +64,34 @@ class Pipeline:
             panel = replace(panel, values=values)
         return apply_transforms(self.plan.transforms, self.transforms, panel)
 
+    def ready(self, transformed: Panel, origins: Ints) -> Mask:
+        """The origins with history enough, of which a cleaner has left at least one reading."""
+        if not transformed.horizon:
+            return np.ones(len(origins), dtype=bool)
+        count = np.cumsum(np.append(0, ~np.isnan(transformed.values[:, 0])))
+        offsets = transformed.offsets(origins)
+        return (offsets + 1 >= self.plan.reads) & (count[origins + 1] > count[origins - offsets])
+
     def predict(self, session: Session, panel: Panel, origins: Ints) -> Floats:
         """`(n, steps)`: values, or 0 and 1 for direction. NaN where the history is too short."""
         plan = self.plan
         if not plan.spec.lookahead:
             panel, origins = panel.upto(origins)
-        forecasts = self.models.predict(session, plan, self.transformed(panel), origins)
-        ready = ~np.isnan(forecasts[:, 0])
-        values, origins = forecasts[ready], origins[ready]
-        if plan.classifies:
-            forecasts[ready] = values > 0.5
-            return forecasts
-        values = invert_transforms(plan.transforms, self.transforms, panel, origins, values)
-        if plan.task.predict == "direction":
-            last = Source(panel).target.trailing(origins, 1)
-            values = (values - last > _ROUNDING * np.abs(last)).astype(np.float64)
-        forecasts[ready] = values
+        transformed = self.transformed(panel)
+        forecasts = np.full((len(origins), len(plan.task.steps)), np.nan)
+        ready = self.ready(transformed, origins)
+        if ready.any():
+            values = self.models.predict(session, plan, transformed, origins[ready])
+            forecasts[ready] = self._reported(values, panel, origins[ready])
         return forecasts
+
+    def _reported(self, values: Floats, panel: Panel, origins: Ints) -> Floats | Mask:
+        """The models' output as the run asks for it."""
+        plan = self.plan
+        if plan.classifies:
+            return values > 0.5
+        values = invert_transforms(plan.transforms, self.transforms, panel, origins, values)
+        if plan.task.predict == "value":
+            return values
+        last = Source(panel).target.trailing(origins, 1)
+        return values - last > _ROUNDING * np.abs(last)

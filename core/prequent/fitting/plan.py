@@ -17,6 +17,7 @@ from prequent.discovery.part import Part
 from prequent.discovery.registry import Registry
 from prequent.errors import InputError, under
 from prequent.spec.forecaster import MAX_WINDOW, Forecaster
+from prequent.spec.run import BASELINES
 from prequent.spec.section import validate
 
 
@@ -110,6 +111,13 @@ class Plan:
         """Steps of history that a training row needs."""
         causal = self.decomposer and "decomposition" not in self.spec.lookahead
         return max(self.span if causal else self.window, self.lag)
+
+    @property
+    def reads(self) -> int:
+        """Steps of history without which it makes no forecast. A baseline makes do with one."""
+        if not self.task.horizon or self.model.name in BASELINES:
+            return 1
+        return self.depth if self.windowed or self.decomposer else 2
 
     def prepared(self, lengths: Ints) -> Plan:
         """Settle the defaults for training series of these lengths, or refuse them."""

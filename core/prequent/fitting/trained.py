@@ -88,8 +88,7 @@ class Trained:
         for series in np.unique(panel.series_of(origins[np.isnan(forecasts[:, 0])])):
             name = panel.names[series]
             if name not in failures:
-                plan = cast(Pipeline, self.own.get(name, self.shared)).plan
-                needed = max(plan.window, plan.lag) if plan.windowed else 1
+                needed = cast(Pipeline, self.own.get(name, self.shared)).plan.reads
                 failures[name] = InputError(
                     f"The history is shorter than the {needed:,} steps that the forecaster reads."
                 )

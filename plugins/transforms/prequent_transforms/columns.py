@@ -1,5 +1,6 @@
 """The `columns` option that transforms share."""
 
+import re
 from collections.abc import Sequence
 from typing import Self
 
@@ -13,7 +14,7 @@ class OnColumns(Transform):
     def prepare(self, task: Task) -> Self:
         for name in self.columns or ():
             # An earlier `pca` adds columns that the task does not know.
-            if name not in (task.target, *task.past) and not name.startswith("pc"):
+            if name not in (task.target, *task.past) and not re.fullmatch(r"pc\d+", name):
                 raise self._unknown(name, (task.target, *task.past))
         return self
 

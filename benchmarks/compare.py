@@ -1,0 +1,91 @@
+"""Prequent beside its peers: python benchmarks/compare.py [JOB ...]
+
+Each side runs in a process of its own, one after another. Leave the machine idle.
+"""
+
+import importlib
+import json
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+
+from measures import DATA
+
+# A job is a module and a prefix; its sides are the functions PREFIX_SIDE. The first side is
+# Prequent's, and each other has the least ratio of its time to ours that we aim for.
+JOBS = {
+    "stl": ("decomposition", {"prequent": None, "statsmodels": 2000}),
+    "robust": ("decomposition", {"prequent": None, "statsmodels": 20}),
+    "emd": ("decomposition", {"prequent": None, "pyemd": 300, "emd": 50}),
+    "direct": (
+        "trees",
+        {"prequent": None, "xgboost": 1 / 1.1, "darts": None, "skforecast": 5, "mlforecast": 100},
+    ),
+    "modes": ("trees", {"prequent": None, "darts": 10}),
+    "tuning": ("tuning", {"prequent": None, "xgboost": 1 / 1.2}),
+    "demo": ("startup", {"prequent": None, "statsmodels": 1 / 5}),
+    "import": ("startup", {"prequent": None, "pandas": 1 / 1.5}),
+    "warm": ("networks", {"prequent": None, "darts": 2}),
+    "lstm": ("networks", {"prequent": None, "torch": None, "darts": None}),
+    "study": ("networks", {"prequent": None, "torch": 1.2, "darts": 1.8}),
+    "scale": ("scale", {"base": None, "series": None, "rows": None}),
+}
+
+
+def run_side(job, side, folder):
+    """The side's measure and its peak memory in MB. `folder` is the sides' working directory."""
+    # Prequent's command line does the same: it fills the cores with fits, not with BLAS threads.
+    blas = (
+        {"OPENBLAS_NUM_THREADS": "1"} if side == next(iter(JOBS[job][1])) or job == "scale" else {}
+    )
+    process = subprocess.Popen(
+        [sys.executable, "-W", "ignore", Path(__file__).absolute(), "--side", job, side],
+        cwd=folder,
+        env={**os.environ, **blas, "PREQUENT_DATA": str(DATA)},
+        stdout=subprocess.DEVNULL,
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"The side {side} of the job {job} failed.")
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return json.loads((folder / "measure.json").read_text()), megabytes
+
+
+def compare(job, folder):
+    print(f"\n{job}")
+    first = None
+    for side, aim in JOBS[job][1].items():
+        measure, megabytes = run_side(job, side, folder)
+        first = first or measure["seconds"]
+        ratio = measure["seconds"] / first
+        verdict = "" if aim is None else f"{'meets' if ratio >= aim else 'MISSES'} {aim:.4g}"
+        print(
+            f"  {side:<12}{measure['seconds']:>10.4g} s {ratio:>9,.2f}x  {verdict:<14}"
+            f"{megabytes:>6,.0f} MB  {measure['detail']}",
+            flush=True,
+        )
+
+
+def main(arguments):
+    if arguments[:1] == ["--side"]:
+        _, job, side = arguments
+        measure = getattr(importlib.import_module(JOBS[job][0]), f"{job}_{side}")()
+        Path("measure.json").write_text(json.dumps(asdict(measure)))
+        return
+    if not set(arguments) <= set(JOBS):
+        sys.exit(f"{__doc__}\nThe jobs: {', '.join(JOBS)}")
+    if not DATA.is_dir():
+        sys.exit(f"{DATA} does not exist. Set PREQUENT_DATA to the folder of data sets.")
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+    print("Columns: time, its ratio to the first side's, the aim, peak memory, accuracy.")
+    with tempfile.TemporaryDirectory() as folder:
+        for job in arguments or JOBS:
+            compare(job, Path(folder))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
