@@ -1,11 +1,11 @@
 """Several forecasters as one."""
 
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
 
-from prequent import Context, Floats, Histories, HistoryModel, InputError, State, hookimpl
+from prequent import Context, Floats, Histories, HistoryModel, InputError, State, Task, hookimpl
 from prequent_models.weighting import Split, for_rows, weigh
 
 
@@ -21,17 +21,20 @@ class Ensemble(HistoryModel):
     combine: Literal["mean", "median", "weights"] = "mean"
     """`weights` is a mean weighted by a backtest on the end of the training span."""
 
+    def prepare(self, task: Task) -> Self:
+        if self.combine == "weights" and task.length <= len(task.steps):
+            raise InputError(
+                f"Weights need a training span longer than the horizon, not {task.length} steps. "
+                "Use `mean` or `median`.",
+                ("combine",),
+            )
+        return self
+
     def fit(self, histories: Histories, context: Context) -> State:
         forecasters = [{"model": each} if isinstance(each, str) else each for each in self.members]
         state: dict[str, Any] = {}
         if self.combine == "weights":
             split = Split.of(histories)
-            if split.length <= split.test:
-                raise InputError(
-                    f"Weights need a training span longer than the horizon, not {split.length} "
-                    "steps. Use `mean` or `median`.",
-                    ("combine",),
-                )
             outcomes = context.map(
                 lambda each: context.backtest(each, test=split.test, stride=split.stride),
                 forecasters,

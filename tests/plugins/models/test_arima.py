@@ -72,3 +72,9 @@ def test_a_known_column_moves_the_step_it_falls_on(tried):
 def test_orders_that_cannot_be_fitted_are_refused(tried, options, words):
     with pytest.raises(prequent.InputError, match=words):
         tried({"name": "arima", **options}, arma(80))
+
+
+def test_a_difference_too_many_is_undone_by_the_moving_average(tried):
+    walk = np.random.default_rng(0).standard_t(4, size=6000).cumsum()
+    outcome = tried({"name": "arima", "order": [3, 2, 1]}, walk, test=300)
+    assert outcome.mae < 1.02 * outcome.naive_mae

@@ -61,3 +61,9 @@ def test_a_multiplied_season_on_negative_readings_is_added_with_a_note(tried, wa
 def test_a_period_too_long_for_the_data_is_refused_with_the_numbers(tried, waves):
     with pytest.raises(prequent.InputError, match=r"200 steps.*220"):
         tried({"name": "ets", "period": 200}, waves)
+
+
+def test_a_season_too_long_to_smooth_is_still_followed(tried):
+    noise = np.random.default_rng(0).normal(0, 0.1, 2000)
+    values = 10 + 3 * np.sin(2 * np.pi * np.arange(2000) / 250) + noise
+    assert tried("ets", values, horizon=60, test=100, season=250).mae < 0.12

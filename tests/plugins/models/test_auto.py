@@ -1,0 +1,85 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import prequent
+from prequent_models.auto import interquartile_mean
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def noise(size, seed=0):
+    return np.random.default_rng(seed).normal(size=size)
+
+
+def panel(lengths):
+    return pd.concat(
+        pd.DataFrame({"s": f"s{place}", "t": np.arange(size), "y": noise(size, place) / 10})
+        for place, size in enumerate(lengths)
+    ).assign(y=lambda frame: frame["y"] + np.sin(frame["t"] * np.pi / 3))
+
+
+def test_a_wild_member_outside_the_middle_half_is_ignored():
+    forecasts = np.array([1e9, 2, 4, -5]).reshape(4, 1, 1)
+    assert interquartile_mean(forecasts, np.ones((4, 1))) == 3
+    assert interquartile_mean(forecasts, np.array([[0.0], [3], [2], [0]])) == pytest.approx(2.6)
+
+
+def test_a_random_walk_is_forecast_as_well_as_naive_does(tried):
+    outcome = tried("auto", noise(600).cumsum(), horizon=3, test=150)
+    assert outcome.mae < 1.03 * outcome.naive_mae
+
+
+def test_a_week_is_found_where_only_the_day_is_given(tried):
+    steps = np.arange(900)
+    values = np.sin(steps * np.pi / 3) - 3 * (steps // 6 % 7 > 4) + noise(900) / 10
+    outcome = tried("auto", values, horizon=6, test=84, season=6)
+    assert outcome.mae < 0.12
+    assert "ridge on 48 lags" in outcome.notes
+
+
+@pytest.mark.parametrize("size", [5, 8, 20])
+def test_a_few_rows_give_a_forecast_near_them(tried, size):
+    outcome = tried("auto", 100 + noise(size), horizon=3, test=3)
+    assert np.abs(outcome.forecast - 100).max() < 3
+    assert "auto chose" in outcome.notes
+
+
+def test_a_known_column_is_used(tried):
+    promo = (noise(120) > 1) * 1.0
+    frame = pd.DataFrame({"y": 10 - 6 * promo, "promo": promo})
+    assert tried("auto", frame, horizon=3, data={"known": ["promo"]}).mae < 0.01
+
+
+def test_direction_is_voted_on(tried):
+    assert tried("auto", np.tile([1.0, 2, 3, 2], 40), predict="direction").mae == 0
+
+
+def test_at_horizon_zero_a_curved_relation_is_learned(tried):
+    frame = pd.DataFrame({"x": noise(400), "y": np.abs(noise(400))})
+    outcome = tried("auto", frame, horizon=0, data={"past": ["x"]})
+    assert outcome.mae < 0.3 * outcome.naive_mae
+
+
+def test_short_series_do_not_deny_the_long_ones_a_backtest(tried):
+    outcome = tried("auto", panel([10] * 5 + [80] * 2), horizon=6, test=6, data={"series": "s"})
+    assert "After a backtest" in outcome.notes
+    assert np.abs(outcome.actual - outcome.forecast)[-2:].mean() < 0.15
+
+
+def test_a_series_that_was_not_trained_on_is_served_by_the_pooled_members(tried):
+    outcome = tried("auto", panel([120] * 2), horizon=3, season=6, data={"series": "s"})
+    fitted = prequent.fit(outcome.run, outcome.frame, forecaster="it")
+    forecast = fitted.forecast(panel([60]).assign(s="new"))["forecast"]
+    np.testing.assert_allclose(forecast, np.sin(np.arange(60, 63) * np.pi / 3), atol=0.3)
+
+
+def test_a_model_that_is_not_there_is_left_out_and_named():
+    frame = pd.DataFrame({"t": np.arange(7000), "y": noise(7000).cumsum()})
+    run = prequent.Run(
+        data={"time": "t", "target": "y"}, horizon=1, forecasters={"it": {"model": "auto"}}
+    )
+    registry = prequent.Registry(allow=["auto", "ridge", "theta", "ets"])
+    notes = " ".join(map(str, prequent.backtest(run, frame, registry=registry).notes))
+    assert "left out mlp" in notes
+    assert "auto chose" in notes
