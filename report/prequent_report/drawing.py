@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import math
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -45,7 +46,16 @@ def number(value: float, digits: int = 4) -> str:
         return "n/a"
     if abs(value) < 1e12 and (abs(value) >= 10 ** (digits - 1) or value == round(value)):
         return f"{value:,.0f}"
+    if 1e-7 <= abs(value) < 1e-4:
+        return f"{value:.{digits - 1 - math.floor(math.log10(abs(value)))}f}"
     return f"{value:#,.{digits}g}".rstrip(".")
+
+
+def moments(times: Times) -> list[str]:
+    """Times as text: dates with no idle `00:00:00`, and numbers with no endless decimals."""
+    if isinstance(times, pd.DatetimeIndex):
+        return list(times.astype(str))
+    return [f"{time:.0f}" if abs(time) >= 1e7 else f"{time:.8g}" for time in times]
 
 
 def spread(count: int, most: int) -> Ints:
@@ -98,16 +108,13 @@ def dots(x: np.ndarray, y: Floats, name: str, marker: Spec, **keys: Any) -> Spec
 
 
 def bars(values: Floats, labels: list[str], marker: Spec, title: str) -> tuple[list[Spec], Spec]:
-    """Horizontal bars from the top down, each with its value, and their layout."""
+    """Horizontal bars from the top down, and their layout."""
     trace = {
         "type": "bar",
         "orientation": "h",
         "x": values,
         "y": np.arange(len(values)),
-        "text": [number(value) for value in values],
-        "textposition": "outside",
         "cliponaxis": False,
-        "hovertemplate": "%{text}<extra></extra>",
         "marker": marker,
     }
     names = categories(labels, autorange="reversed")

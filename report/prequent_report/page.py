@@ -13,7 +13,7 @@ from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from prequent import Result
-from prequent_report.drawing import Chart
+from prequent_report.drawing import Chart, moments
 from prequent_report.sections import sections
 from prequent_report.view import MARK, View
 from prequent_verify import Verdict, judge
@@ -49,7 +49,7 @@ def _read(name: str) -> str:
 
 def _facts(view: View) -> dict[str, str]:
     horizon, origins = view.task.horizon, view.result.origins["origin"]
-    first, last = pd.Index([origins.min(), origins.max()]).astype(str)
+    first, last = moments(pd.Index([origins.min(), origins.max()]))
     ahead = f"{horizon:,} step{'s' * (horizon > 1)} ahead" if horizon else "now, from other columns"
     facts = {
         "Forecasting": f"{'up or not' if view.direction else 'the value'}, {ahead}",
@@ -58,7 +58,7 @@ def _facts(view: View) -> dict[str, str]:
         "Test forecasts made": f"at {first}" if first == last else f"from {first} to {last}",
     }
     if len(view.tested) < len(view.outcomes.names):
-        facts["Series"] += f", {len(view.tested):,} tested"
+        facts["Series"] += f" ({len(view.tested):,} tested)"
     return facts
 
 

@@ -65,6 +65,7 @@ def sections(view: View, verdict: Verdict, forecast: pd.DataFrame | None) -> dic
         "Components": [_each(view, fits.components, distinct("decomposer", "transforms"))],
         "Cleaning": [_each(view, fits.cleaning, distinct("transforms"))],
         "The data": [
+            _some(len(view.shown), len(view.outcomes.names)),
             _figure(partial(columns.history, view), Series=_named(view.shown)),
             tables.statistics(view),
             _figure(partial(columns.correlation, view)),
@@ -137,7 +138,7 @@ def _coverage(view: View, name: str) -> str | None:
 
 
 def _backtest(view: View) -> list[Block | None]:
-    series, steps = _named(view.shown), view.task.steps
+    series, steps = _named([name for name in view.shown if name in view.tested]), view.task.steps
     origins = [rows.stop - rows.start for rows in map(view.rows, series)]
     some = _some(len(series), len(view.tested))
     some = some and f"{some} The scores cover them all."
@@ -151,7 +152,9 @@ def _backtest(view: View) -> list[Block | None]:
     ahead = {f"{steps[i]:,}": steps[i] for i in spread(len(steps), 3 if len(series) > 2 else 6)}
     spans = {"whole test": False}
     if max(origins) > forecasts.LATEST and not view.direction:
-        spans = {f"latest {forecasts.LATEST}": True, **spans}
+        # A close-up shows whether forecasts lag. Estimates of the present cannot.
+        close = {f"latest {forecasts.LATEST}": True}
+        spans = close | spans if view.task.horizon else spans | close
     draw = partial(forecasts.backtest, view, points=points(len(ahead) * len(spans)))
     return [some, _figure(draw, **{"Series": series, "Steps ahead": ahead, "Span": spans})]
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from prequent_report.charts.fits import search
-from prequent_report.drawing import number
+from prequent_report.drawing import moments, number
 from prequent_report.view import MARK, View, metric_title
 from prequent_verify import Verdict, beside_published
 
@@ -99,8 +99,8 @@ def forecast(view: View, frame: pd.DataFrame, series: list[str]) -> Table:
     part = frame[frame["series"].isin(series)].head(_ROWS)
     several = len(view.outcomes.names) > 1
     levels = [column[3:] for column in frame.columns if column.startswith("lo_")]
-    rows = []
-    for time, each in zip(part["time"].astype(str), part.to_dict("records"), strict=True):
+    times, rows = moments(pd.Index(part["time"])), []
+    for time, each in zip(times, part.to_dict("records"), strict=True):
         value = each["forecast"]
         cells = [("up" if value else "not up") if view.direction else number(value, 6)]
         for low, high in ((each[f"lo_{level}"], each[f"hi_{level}"]) for level in levels):
@@ -112,7 +112,8 @@ def forecast(view: View, frame: pd.DataFrame, series: list[str]) -> Table:
         caption += " “Up” means above the last value known."
     if len(part) < len(frame):
         caption += f" {len(part)} of the forecast's {len(frame):,} rows are shown."
-    return Table(caption, head, rows, fold="" if view.direction else "The forecast as numbers")
+    unfolded = view.direction or len(rows) <= 2
+    return Table(caption, head, rows, fold="" if unfolded else "The forecast as numbers")
 
 
 def statistics(view: View) -> Table:
@@ -154,27 +155,22 @@ def published(view: View) -> Table | None:
     if table is None:
         return None
     titles = {
-        "published": "Published",
         "lookahead": f"This run, {MARK}",
         "honest": "This run, honest",
         "baseline": f"Baseline: {view.baseline}",
     }
     columns = [column for column in titles if table[column].notna().any()]
-    rows = [
-        Row(
-            each["model"],
-            [
-                metric_title(each["metric"])
-                + ("" if each["step"] == "all" else f", step {each['step']}"),
-                *(number(each[column]) for column in columns),
-            ],
-        )
-        for each in table.to_dict("records")
-    ]
+    rows = []
+    for each in table.to_dict("records"):
+        step = "" if each["step"] == "all" else f", step {each['step']}"
+        ours = ["" if np.isnan(each[column]) else number(each[column]) for column in columns]
+        cells = [metric_title(each["metric"]) + step, f"{each['published']:,.8g}", *ours]
+        rows.append(Row(each["model"], cells))
     caption = "The study's own figures beside this run's."
     if "lookahead" in columns:
-        caption += " Only the honest ones could be had in real use."
-    return Table(caption, ["Model", "Metric", *(titles[column] for column in columns)], rows)
+        caption += " Of this run's, only the honest ones could be had in real use."
+    head = ["Model", "Metric", "Published", *(titles[column] for column in columns)]
+    return Table(caption, head, rows)
 
 
 def _score(view: View, label: str, name: str) -> str:
@@ -217,4 +213,7 @@ def _parts(view: View, name: str) -> str:
         return f"baseline: the {'last value' if view.task.horizon else 'training mean'}"
     spec = view.result.run.forecasters[name]
     stages = [*spec.transforms, *filter(None, [spec.decomposer]), spec.model]
-    return " → ".join(stage.name for stage in stages) + (", tuned" if spec.tune else "")
+    parts = [" → ".join(stage.name for stage in stages)]
+    if "strategy" in spec.model_fields_set:
+        parts.append(spec.strategy.name)
+    return ", ".join([*parts, "tuned"] if spec.tune else parts)

@@ -100,8 +100,9 @@ class View:
 
     @cached_property
     def shown(self) -> list[str]:
-        """The series that the page draws."""
-        return [self.tested[place] for place in spread(len(self.tested), MAX_SERIES)]
+        """The series that the page draws: tested ones, then others while there is room."""
+        tested = [self.tested[place] for place in spread(len(self.tested), MAX_SERIES)]
+        return list(dict.fromkeys([*tested, *self.outcomes.names[:MAX_SERIES]]))[:MAX_SERIES]
 
     def readings(self, series: str) -> pd.Series[float]:
         """One series' target, by time."""

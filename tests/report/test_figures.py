@@ -114,7 +114,24 @@ def test_thinning_keeps_a_long_gap_and_bridges_a_short_one():
 
 @pytest.mark.parametrize(
     ("value", "shown"),
-    [(0.5, "0.5000"), (3.0, "3"), (999.96, "1,000"), (12345.6, "12,346"), (np.nan, "n/a")],
+    [
+        (0.5, "0.5000"),
+        (9.5e-5, "0.00009500"),
+        (999.96, "1,000"),
+        (12345.6, "12,346"),
+        (np.nan, "n/a"),
+    ],
 )
 def test_numbers_keep_four_digits_or_their_whole_part(value, shown):
     assert number(value) == shown
+
+
+def test_scores_far_apart_are_ranked_on_a_log_scale(case):
+    assert figures.ranking(case("present")[0]).layout.xaxis.type == "log"
+    assert figures.ranking(case("plain")[0]).data[0].type == "bar"
+
+
+def test_contributions_are_shares_with_none_for_a_constant_column(case):
+    figure = figures.contributions(case("present")[0])
+    assert figure.layout.yaxis.ticktext == ("x", "flat")
+    assert list(figure.data[0].x) == pytest.approx([100, 0])

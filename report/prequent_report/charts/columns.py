@@ -32,7 +32,7 @@ _TICKS = {"nticks": 5, "exponentformat": "B", "minexponent": 4}
 
 def history(view: View, series: str) -> Chart:
     readings, rows = view.readings(series), view.rows(series)
-    values = readings.to_numpy(np.float64)
+    values = np.asarray(readings, float)
     data = [line(readings.index, values, "actual", {"color": INK, "width": 1})]
     frame = layout(view.time_axis(readings.index), axis(view.target), 300, showlegend=False)
     caption = f"All the readings{view.of(series)}."
@@ -42,6 +42,8 @@ def history(view: View, series: str) -> Chart:
         span = {"x0": x0, "x1": x1, "y0": 0, "y1": 1, "yref": "paper", "layer": "below"}
         frame["shapes"] = [{"type": "rect", "fillcolor": FAINT, "line": {"width": 0}, **span}]
         caption += " The shaded span is the test, on which the forecasters were scored."
+    else:
+        caption += " It was not tested."
     return Chart(caption + thinned(len(values)), data, frame)
 
 

@@ -7,7 +7,6 @@ from prequent import Epoch, Mask, Trial
 from prequent_report.drawing import (
     GREY,
     INK,
-    POINTS,
     RED,
     Chart,
     Spec,
@@ -28,6 +27,7 @@ from prequent_report.drawing import (
 from prequent_report.view import View, metric_title
 
 _COMPONENTS = 12
+_MARKS = 800
 _PARTS = 6
 """Loss curves for one forecaster, which may have a network for each series or step."""
 _EPOCHS = 100
@@ -56,6 +56,8 @@ def components(view: View, name: str) -> Chart | None:
         f"The parts into which {view.label(name)} splits the latest {len(frame):,} steps"
         f"{view.of(explanation.series)}. {how}"
     )
+    if spec and spec.transforms:
+        caption += " Its transforms come first, and may change the unit."
     if (count := explanation.components.shape[1]) > _COMPONENTS:
         caption += f" The first {_COMPONENTS} of {count} are shown."
     return Chart(caption, data, stacked(view.time_axis(frame.index), titles, 110, showlegend=False))
@@ -69,7 +71,9 @@ def cleaning(view: View, name: str) -> Chart | None:
     removed, gaps = frame["removed"].to_numpy(), np.isnan(raw)
 
     def marks(label: str, where: Mask, values: np.ndarray, marker: Spec, y: str) -> list[Spec]:
-        places = np.flatnonzero(where)[thin(values[where], POINTS // 4)]
+        places = np.flatnonzero(where)
+        if len(places) > _MARKS:
+            places = np.intersect1d(places, thin(np.where(where, values, np.nan), _MARKS))
         x = positions(frame.index[places])
         return [dots(x, values[places], label, marker, yaxis=y)] if len(places) else []
 
@@ -83,8 +87,9 @@ def cleaning(view: View, name: str) -> Chart | None:
     counts = {"missing": gaps.sum(), "removed": removed.sum()}
     lacking = " and ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
     caption = (
-        f"The {len(raw):,} steps{view.of(explanation.series)} as read, and as {view.label(name)} "
-        f"saw them, with {lacking} filled in. Scores use the original readings.{thinned(len(raw))}"
+        f"The {len(raw):,} steps{view.of(explanation.series)} before and after cleaning for "
+        f"{view.label(name)}, with {lacking} filled in. Scores use the original readings."
+        f"{thinned(len(raw))}"
     )
     titles = [f"{view.target}<br>before", f"{view.target}<br>after"]
     return Chart(caption, data, stacked(view.time_axis(frame.index), titles, 190))
@@ -94,17 +99,20 @@ def contributions(view: View, name: str) -> Chart | None:
     explanation = view.explanation(name)
     if explanation.contributions is None or explanation.contributions.empty:
         return None
-    moved = explanation.contributions.iloc[:_INPUTS]
-    unit = "share of forecasts that flip" if view.direction else f"change in {view.target}"
+    # As shares, since a transform may have changed the target's unit.
+    total = explanation.contributions.sum()
+    moved = 100 * explanation.contributions.iloc[:_INPUTS] / (total or 1)
     marker = {"color": view.colours[name], "pattern": {"shape": "/" * (name in view.lookahead)}}
     labels = [text(each) for each in moved.index]
-    data, frame = bars(
-        moved.to_numpy(np.float64), labels, marker, f"Effect of shuffling the input ({unit})"
-    )
+    data, frame = bars(np.asarray(moved, float), labels, marker, "Share of the total effect (%)")
+    data[0] |= {"texttemplate": "%{x:.1f}%", "textposition": "outside", "hoverinfo": "skip"}
+    subject = f"the forecasts{view.of(explanation.series)} by {view.label(name)}"
     caption = (
-        f"How far {view.label(name)}'s forecasts{view.of(explanation.series)} move when one input "
-        "is shuffled. It leans most on the longest bar, which need not be a cause."
+        f"How far {subject} move when one input is shuffled. "
+        "It leans most on the longest bar, which need not be a cause."
     )
+    if not total:
+        caption, frame["xaxis"]["range"] = f"Shuffling an input never changed {subject}.", [0, 100]
     if "level" in moved.index and "level" not in view.result.table.columns:
         caption += " “level” is how high the series stands against its training mean."
     if (count := len(explanation.contributions)) > _INPUTS:
@@ -172,11 +180,10 @@ def trials(view: View, name: str) -> Chart | None:
         "span. Point at one to see it."
     )
     # One diverged trial would flatten all the others.
-    low, typical = np.nanmin([*values, *baseline]), np.nanmax([np.nanmedian(values), *baseline])
-    top = low + 8 * (typical - low)
-    if sign > 0 and top > low and (above := int((values > top).sum())):
-        y["range"] = [low - (top - low) / 20, top]
-        caption += f" Off the top of the scale: {above:,}."
+    top = 4 * np.nanmax([np.nanquantile(values, 0.25), *baseline])
+    if sign > 0 and np.nanmin(values) > 0 and (above := int((values > top).sum())):
+        y["range"] = [0, top]
+        caption += f" {above:,} scored too badly to fit the scale."
     if failed := int(np.isnan(values).sum()):
-        caption += f" Failed: {failed:,}."
+        caption += f" {failed:,} failed."
     return Chart(caption, data, layout(counting("Trial", len(tried)), y, hovermode="closest"))

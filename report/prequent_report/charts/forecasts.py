@@ -43,6 +43,8 @@ def forecast(view: View, frame: pd.DataFrame, series: str) -> Chart | None:
     }
     style = {**view.style(name), "width": 2.4}
     estimate = line(times, rows["forecast"].to_numpy(), view.legend(name), style, POINTS // 2)
+    if len(rows) == 1:
+        estimate["marker"] = {"size": 11, "symbol": "diamond"}
     bands = _bands(times, bounds, view.colours[name])
     data = [*bands, line(past.index, past.to_numpy(), "actual", _ACTUAL, POINTS // 2), estimate]
     said = "says comes next" if view.task.horizon else "estimates from the other columns"
@@ -50,7 +52,7 @@ def forecast(view: View, frame: pd.DataFrame, series: str) -> Chart | None:
     if bands:
         level = min(bounds)
         caption += f" The {level:g}% interval should hold the true value {level:g} times in 100."
-    return Chart(caption, data, _layout(view, times))
+    return Chart(caption, data, _layout(view, times, data))
 
 
 def backtest(view: View, series: str, step: int, latest: bool, points: int = POINTS) -> Chart:
@@ -65,7 +67,9 @@ def backtest(view: View, series: str, step: int, latest: bool, points: int = POI
         return _calls(view, series, times, actual, forecasts, ahead)
     data = [line(times, actual, "actual", _ACTUAL, points), *_lines(view, times, forecasts, points)]
     caption = f"The readings{view.of(series)} in the test, and what was {ahead} for each."
-    return Chart(caption + thinned(len(times), points) + _hint(data), data, _layout(view, times))
+    return Chart(
+        caption + thinned(len(times), points) + _hint(data), data, _layout(view, times, data)
+    )
 
 
 def last_origin(view: View, series: str, points: int = POINTS) -> Chart:
@@ -80,7 +84,9 @@ def last_origin(view: View, series: str, points: int = POINTS) -> Chart:
     actual = line(past.index, past.to_numpy(), "actual", _ACTUAL, points)
     data = [actual, *_lines(view, times, forecasts, points)]
     caption = f"The readings{view.of(series)}, and the last forecast made in the test."
-    return Chart(caption + thinned(len(past), points) + _hint(data), data, _layout(view, times))
+    return Chart(
+        caption + thinned(len(past), points) + _hint(data), data, _layout(view, times, data)
+    )
 
 
 def _context(view: View, steps: int) -> int:
@@ -88,8 +94,8 @@ def _context(view: View, steps: int) -> int:
     return max(4 * steps, min(3 * (view.task.season or 0), 25 * steps), 40)
 
 
-def _layout(view: View, times: Times) -> Spec:
-    frame = layout(view.time_axis(times), axis(view.target), height=400)
+def _layout(view: View, times: Times, data: list[Spec]) -> Spec:
+    frame = layout(view.time_axis(times), axis(view.target), height=370 + 8 * len(data))
     frame["legend"]["traceorder"] = "normal"
     return frame
 
@@ -98,7 +104,7 @@ def _lines(view: View, times: Times, forecasts: dict[str, Floats], points: int) 
     first = (view.leader, view.baseline)
     return [
         line(times, values, view.legend(name), view.style(name), points)
-        | {"visible": name in first or "legendonly"}
+        | {"visible": name in first or "legendonly", "zorder": int(name != view.baseline)}
         for name, values in forecasts.items()
     ]
 
@@ -157,6 +163,6 @@ def _calls(
     )
     caption = (
         f"The top row marks each rise{view.of(series)}, and the others each rise that was {ahead}. "
-        "A good forecaster's row looks like the top one."
+        "A good forecaster's row looks like the top one; an empty row never said up."
     )
     return Chart(caption + f" The latest {LATEST} are shown." * (len(times) > LATEST), data, frame)

@@ -7,16 +7,20 @@ from prequent import Floats, Score
 from prequent_report.drawing import (
     INK,
     Chart,
+    Spec,
     axis,
     bars,
     categories,
     counting,
+    dots,
     layout,
     line,
     text,
 )
 from prequent_report.view import View, metric_title
 
+_WIDE = 30
+"""From this ratio of the highest score to the lowest, the ranking takes a log scale."""
 _STEPS = 120
 """The most points in a line along the horizon."""
 DECAYS = {"mae": 1, "mse": 2}
@@ -26,18 +30,21 @@ DECAYS = {"mae": 1, "mse": 2}
 def ranking(view: View) -> Chart:
     result, names = view.result, view.drawn
     title, scores = metric_title(result.metric_name), view.scores[result.metric_name]
-    marker = {
+    marker: Spec = {
         "color": [view.colours[name] for name in names],
         "pattern": {"shape": ["/" if name in view.lookahead else "" for name in names]},
     }
-    data, frame = bars(
-        np.array([scores[name][-1] for name in names]),
-        [view.legend(name) for name in names],
-        marker,
-        f"{text(title)} ({result.metric.better} is better)",
-    )
-    # The line would strike through the values, which the table beside it gives.
-    data[0]["textposition"] = "none"
+    values = np.array([scores[name][-1] for name in names])
+    unit = f"{text(title)} ({result.metric.better} is better)"
+    data, frame = bars(values, [view.legend(name) for name in names], marker, unit)
+    if (values > 0).all() and values.max() > _WIDE * values.min():
+        # Beside so long a bar the others would vanish, and bars have no start on a log scale.
+        symbols = ["circle-open" if name in view.lookahead else "circle" for name in names]
+        marker = {"color": marker["color"], "symbol": symbols, "size": 12}
+        data = [dots(values, np.arange(len(names), dtype=float), "", marker)]
+        frame["xaxis"] = axis(f"{unit}, on a log scale", type="log", tickformat=".3~g")
+        frame["yaxis"]["showgrid"] = True
+    data[0]["hovertemplate"] = "%{x}<extra></extra>"
     if not np.isnan(bar := scores[view.baseline][-1]):
         across = {"x0": bar, "x1": bar, "y0": 0, "y1": 1, "yref": "paper"}
         frame["shapes"] = [
@@ -78,7 +85,9 @@ def _by_step(view: View, caption: str, values: dict[str, Floats], title: str, fi
         line(steps, each, view.legend(name), view.style(name), _STEPS)
         for name, each in values.items()
     ]
-    return Chart(caption, data, layout(counting("Steps ahead", len(steps)), axis(title)))
+    return Chart(
+        caption, data, layout(counting("Steps ahead", len(steps)), axis(title), 350 + 8 * len(data))
+    )
 
 
 def confusion(view: View, name: str) -> Chart | None:
