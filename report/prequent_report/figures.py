@@ -39,7 +39,7 @@ __all__ = [
 
 def ranking(result: Result) -> Figure:
     """Each forecaster's overall score under the ranking metric."""
-    return _figure(scores.ranking(View(result)))
+    return _figure(scores.ranking(View(result)), "a ranking metric that is defined")
 
 
 def forecast(result: Result, forecast: pd.DataFrame, series: str | None = None) -> Figure:
@@ -66,14 +66,14 @@ def error(result: Result, metric: str | None = None) -> Figure:
     if metric is not None and metric not in labels:
         raise InputError(f"The run has no metric {metric!r}. {suggest(metric, labels)}")
     chart = scores.error(View(result), metric or result.metric_name)
-    return _figure(chart, "a horizon of 2 or more")
+    return _figure(chart, "a horizon of 2 or more, and a metric that is defined")
 
 
 def decay(result: Result, metric: str = "mae") -> Figure:
     """How much `mae` or `mse` grows from each step to the next, in percent."""
     if metric not in scores.DECAYS:
         raise InputError(f"There is no decay for {metric!r}. {suggest(metric, scores.DECAYS)}")
-    return _figure(scores.decay(View(result), metric), "values forecast 2 or more steps ahead")
+    return _figure(scores.decay(View(result), metric), "errors in values at 2 or more steps")
 
 
 def components(result: Result, forecaster: str | None = None) -> Figure:

@@ -18,6 +18,7 @@ MAX_SERIES = 8
 _PALETTE = (
     *("#1f6fc5", "#e07b00", "#1b9e77", "#c2408a", "#7552c7", "#1aa3c4"),
     *("#8c5a2b", "#b3a100", "#d64545", "#5c8a1e", "#173f73", "#f08fb0"),
+    *("#0d5c46", "#7a1f3d", "#74b3f0", "#f2b866", "#b39ae6", "#7fcf8f", "#4d2d73"),
 )
 _BASELINE_COLOURS = {"naive": "#9aa5b1", "seasonal_naive": "#c4b59b"}
 _METRICS = {name: name.upper() for name in ("mae", "mse", "rmse", "me", "mase")} | {

@@ -61,6 +61,11 @@ def plain():
     return readings(), Run(data={"time": "t", "target": "y"}, horizon=1, forecasters={})
 
 
+def constant():
+    data = {"time": "t", "target": "y"}
+    return readings().assign(y=1.0), Run(data=data, horizon=2, forecasters={}, metrics="r2")
+
+
 def direction():
     frame, data = readings().assign(t=np.arange(240)), {"time": "t", "target": "y", "past": "x"}
     return frame, Run(

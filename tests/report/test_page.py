@@ -116,3 +116,10 @@ def test_a_large_run_gives_a_small_page_that_says_what_it_leaves_out(case, monke
     page = render(*case(name))
     assert len(page.encode()) < 10_000_000
     assert said in markup(page)
+
+
+def test_undefined_scores_are_said_to_be_so_and_get_no_empty_figure(case):
+    page = render(*case("constant"))
+    assert rows(page, 0)[0] == "1 naive baseline: the last value n/a"
+    drawn = [part for part in markup(page).split("<section")[1:] if "<figure" in part]
+    assert titles("".join(drawn)) == ["Forecast", "Forecasts against actuals", "The data"]

@@ -27,7 +27,7 @@ DECAYS = {"mae": 1, "mse": 2}
 """Each error whose decay is drawn, and the power that it takes of a miss."""
 
 
-def ranking(view: View) -> Chart:
+def ranking(view: View) -> Chart | None:
     result, names = view.result, view.drawn
     title, scores = metric_title(result.metric_name), view.scores[result.metric_name]
     marker: Spec = {
@@ -35,6 +35,8 @@ def ranking(view: View) -> Chart:
         "pattern": {"shape": ["/" if name in view.lookahead else "" for name in names]},
     }
     values = np.array([scores[name][-1] for name in names])
+    if np.isnan(values).all():
+        return None
     unit = f"{text(title)} ({result.metric.better} is better)"
     data, frame = bars(values, [view.legend(name) for name in names], marker, unit)
     if (values > 0).all() and values.max() > _WIDE * values.min():
@@ -79,7 +81,11 @@ def decay(view: View, metric: str) -> Chart | None:
     return _by_step(view, caption, rates, f"Growth in {title} (%)", first=2)
 
 
-def _by_step(view: View, caption: str, values: dict[str, Floats], title: str, first: int) -> Chart:
+def _by_step(
+    view: View, caption: str, values: dict[str, Floats], title: str, first: int
+) -> Chart | None:
+    if np.isnan(list(values.values())).all():
+        return None
     steps = pd.Index(view.task.steps[first - 1 :])
     data = [
         line(steps, each, view.legend(name), view.style(name), _STEPS)
