@@ -88,7 +88,9 @@ def direct_skforecast():
     from xgboost import XGBRegressor
 
     readings = oxygen()
-    forecaster = ForecasterDirect(XGBRegressor(n_estimators=TREES), steps=HORIZON, lags=LAGS)
+    forecaster = ForecasterDirect(
+        estimator=XGBRegressor(n_estimators=TREES), steps=HORIZON, lags=LAGS
+    )
     folds = TimeSeriesFold(
         HORIZON,
         training_length(readings),

@@ -18,13 +18,15 @@ def forecast_table(
 ) -> pd.DataFrame:
     """`forecaster, series, step, time, forecast`, and `lo_80, hi_80, ...`."""
     steps = np.arange(forecasts.shape[1]) + min(panel.horizon, 1)
+    names = pd.array([forecaster, *panel.names], dtype="str")
+    series = panel.series_of(origins).repeat(len(steps))
     columns = {
-        "forecaster": forecaster,
-        "series": pd.Index(panel.names, dtype="str")[panel.series_of(origins).repeat(len(steps))],
+        "forecaster": names.take(np.zeros_like(series)),
+        "series": names.take(series + 1),
         "step": np.tile(steps, len(origins)),
-        "time": panel.times[(origins[:, None] + steps).ravel()],
-        "forecast": forecasts.ravel(),
+        "time": panel.times.array.take((origins[:, None] + steps).ravel()),
+        "forecast": forecasts.flatten(),
     }
     for level, (low, high) in bounds.items():
-        columns |= {f"lo_{level:g}": low.ravel(), f"hi_{level:g}": high.ravel()}
-    return pd.DataFrame(columns)
+        columns |= {f"lo_{level:g}": low.flatten(), f"hi_{level:g}": high.flatten()}
+    return pd.DataFrame(columns, copy=False)

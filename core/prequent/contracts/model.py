@@ -102,6 +102,12 @@ class Histories(Protocol):
 
     def select(self, chosen: Mask) -> Histories: ...
 
+    def batches(self, size: int) -> Iterator[Histories]:
+        """The same histories in order, at most `size` at a time."""
+
+    def note(self, text: str) -> None:
+        """Tell the user something, in a sentence."""
+
 
 class Model(Learner):
     """What the two kinds of model share. Subclass `WindowModel` or `HistoryModel`."""

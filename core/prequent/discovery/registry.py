@@ -36,8 +36,8 @@ class Registry:
         self._lock = threading.RLock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Travel to a cluster's workers without the observers, which stay with the host."""
-        return type(self), (self._allow,), {"_added": self._added}
+        """A copy, or one sent to a cluster, has the plugins but not the host's observers."""
+        return type(self), (self._allow,), {"_added": dict(self._added)}
 
     def add(self, name: str, plugin: type[Plugin]) -> None:
         """Offer a plugin class under a name, in place of any installed one of that name."""

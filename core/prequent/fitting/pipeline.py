@@ -70,7 +70,8 @@ class Pipeline:
             return np.ones(len(origins), dtype=bool)
         count = np.cumsum(np.append(0, ~np.isnan(transformed.values[:, 0])))
         offsets = transformed.offsets(origins)
-        return (offsets + 1 >= self.plan.reads) & (count[origins + 1] > count[origins - offsets])
+        read: Mask = count[origins + 1] > count[origins - offsets]
+        return read & (offsets + 1 >= self.plan.reads)
 
     def predict(self, session: Session, panel: Panel, origins: Ints) -> Floats:
         """`(n, steps)`: values, or 0 and 1 for direction. NaN where the history is too short."""

@@ -16,6 +16,7 @@ from prequent.contracts.transform import Transform
 from prequent.discovery.part import Part
 from prequent.discovery.registry import Registry
 from prequent.errors import InputError, under
+from prequent.lazy import lazy
 from prequent.spec.forecaster import MAX_WINDOW, Forecaster
 from prequent.spec.run import BASELINES
 from prequent.spec.section import validate
@@ -48,7 +49,7 @@ class Plan:
             ),
         )
 
-    @property
+    @lazy
     def windowed(self) -> bool:
         return isinstance(self.model.plugin, WindowModel)
 
@@ -73,11 +74,11 @@ class Plan:
             self.task.predict == "direction" and self.model.plugin.classifies and not needs_values
         )
 
-    @property
+    @lazy
     def model_task(self) -> Task:
         return self.task if self.classifies else replace(self.task, predict="value")
 
-    @property
+    @lazy
     def window(self) -> int:
         if self.spec.window:
             return self.spec.window
@@ -85,14 +86,14 @@ class Plan:
         wanted = max(task.season or 0, min(2 * task.horizon, 512), 8) if task.horizon else 4
         return max(1, min(wanted, (task.length - task.horizon) // 3, MAX_WINDOW))
 
-    @property
+    @lazy
     def lag(self) -> int:
         """Steps from one anchor to the next: 1, the season, or 0 where there is no anchor."""
         if self.spec.anchor == "none" or not self.task.horizon:
             return 0
         return 1 if self.spec.anchor == "last" else self.task.season or 1
 
-    @property
+    @lazy
     def keep(self) -> int:
         """Steps of components kept at each origin."""
         if not self.windowed:
@@ -100,13 +101,13 @@ class Plan:
         reach = -(-self.task.horizon // self.lag) * self.lag if self.separate and self.lag else 0
         return max(self.window, reach + 1)
 
-    @property
+    @lazy
     def span(self) -> int:
         """Steps decomposed at each origin."""
         span = self.decomposer.plugin.span if self.decomposer else None
         return max(span or 0, self.keep) if self.windowed else span or self.window
 
-    @property
+    @lazy
     def depth(self) -> int:
         """Steps of history that a training row needs."""
         causal = self.decomposer and "decomposition" not in self.spec.lookahead

@@ -45,7 +45,8 @@ class Components:
         """`(n, keep, k)`."""
         if self.whole_series:
             rows = origins[:, None] + np.arange(1 - self._plan.keep, 1)
-            return self._whole.take(np.maximum(rows, self._source.first[origins, None]), axis=0)
+            whole: Floats = self._whole[np.maximum(rows, self._source.first[origins, None])]
+            return whole
         cache = self._session.cache
         if len(self._source.first) * self._shape[0] * self._shape[1] * 8 > cache.capacity:
             return self._decomposed(origins)

@@ -40,8 +40,6 @@ class LazyHistories:
 
     def __iter__(self) -> Iterator[History]:
         source, panel = self.source, self.source.panel
-        known = np.nan_to_num(source.known)
-        known.flags.writeable = False
         lengths = self.lengths.tolist()
         for series, rows in panel.runs(self.origins):
             seen = 0
@@ -60,7 +58,7 @@ class LazyHistories:
                     values=values,
                     readings=readings,
                     past=np.column_stack(past) if past else np.empty((length, 0)),
-                    known=known[first : origin + 1 + panel.horizon],
+                    known=source.known_or_zero[first : origin + 1 + panel.horizon],
                     static=panel.static[series],
                     fresh=length - seen,
                 )
@@ -71,6 +69,12 @@ class LazyHistories:
             return self.source.target.trailing(self.origins, steps)
         return self.component[:, np.maximum(np.arange(-steps, 0) + self.component.shape[1], 0)]
 
-    def select(self, chosen: Mask) -> LazyHistories:
+    def select(self, chosen: Mask | slice) -> LazyHistories:
         component = None if self.component is None else self.component[chosen]
         return replace(self, origins=self.origins[chosen], component=component)
+
+    def batches(self, size: int) -> Iterator[LazyHistories]:
+        return (self.select(slice(first, first + size)) for first in range(0, len(self), size))
+
+    def note(self, text: str) -> None:
+        self.session.note(text)

@@ -75,6 +75,13 @@ class Source:
         return known
 
     @lazy
+    def known_or_zero(self) -> Floats:
+        """`known`, with 0 before a column's first value."""
+        known: Floats = np.nan_to_num(self.known)
+        known.flags.writeable = False
+        return known
+
+    @lazy
     def first(self) -> Ints:
         return np.repeat(self.panel.starts, self.panel.lengths + self.panel.horizon)
 

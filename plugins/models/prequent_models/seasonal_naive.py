@@ -22,15 +22,11 @@ class SeasonalNaive(HistoryModel):
     def predict(self, state: None, histories: Histories) -> Floats:
         period = self.period or 1
         steps = np.arange(histories.task.horizon) % period
-        forecasts = np.empty((len(histories), len(steps)))
-        # A few million numbers at a time, however long the season.
-        parts = np.arange(len(histories)) // max(1, 2**22 // period)
-        for part in range(parts[-1] + 1):
-            some = histories.select(parts == part)
-            season = some.tail(period)
-            short = some.lengths[:, None] < period
-            forecasts[parts == part] = np.where(short, season[:, -1:], season[:, steps])
-        return forecasts
+        forecasts = []
+        for batch in histories.batches(max(1, 2**22 // period)):
+            season, short = batch.tail(period), batch.lengths[:, None] < period
+            forecasts.append(np.where(short, season[:, -1:], season[:, steps]))
+        return np.concatenate(forecasts)
 
 
 @hookimpl

@@ -1,13 +1,13 @@
 """A battery's state of charge, from its current and voltage."""
 
 from collections.abc import Sequence
-from importlib.resources import files
 from typing import ClassVar
 
 from prequent import Published, Recipe, hookimpl
+from prequent_recipes.bundled import Bundled
 
 
-class Battery(Recipe):
+class Battery(Bundled):
     """LSTM-Attention-R estimates a lithium cell's state of charge from current and voltage."""
 
     citation: ClassVar[str] = (
@@ -26,9 +26,6 @@ class Battery(Recipe):
         "error in percent with no metric named, which is read here as MAE. Its MSEs are those of "
         "the best epoch on the test data; ours are those of the last epoch."
     )
-
-    def text(self) -> str:
-        return files("prequent_recipes").joinpath("battery.yaml").read_text(encoding="utf-8")
 
 
 @hookimpl

@@ -1,6 +1,5 @@
 """Amazon's pretrained Chronos models as the Prequent model `chronos`."""
 
-from itertools import islice
 from typing import Annotated, Any
 
 import numpy as np
@@ -36,10 +35,10 @@ class Chronos(HistoryModel):
 
     def predict(self, state: State, histories: Histories) -> Floats:
         checkpoint, changes = checkpoints.load(self.checkpoint), []
-        inputs = (self._input(history, checkpoint.covariates) for history in histories)
-        while batch := list(islice(inputs, self.batch)):
+        for batch in histories.batches(self.batch):
+            inputs = [self._input(history, checkpoint.covariates) for history in batch]
             medians, _ = checkpoint.pipeline.predict_quantiles(
-                batch, prediction_length=histories.task.horizon, quantile_levels=[0.5]
+                inputs, prediction_length=histories.task.horizon, quantile_levels=[0.5]
             )
             changes += [median.numpy().ravel() for median in medians]
         return histories.tail(1) + np.array(changes, dtype=np.float64)
