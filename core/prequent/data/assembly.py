@@ -88,12 +88,31 @@ def _extents(placed: Placed, target: str, horizon: int) -> tuple[Ints, Ints]:
     return placed.slots[firsts], placed.slots[lasts] - placed.slots[firsts] + 1
 
 
+def note_unread_ends(records: Records, target: str, notes: list[str]) -> None:
+    """Say so where the forecast starts before the table ends."""
+    read = np.flatnonzero(~np.isnan(records.columns[target]))
+    lasts = read[read.searchsorted(records.lasts, "right") - 1]
+    unread = records.lasts - lasts
+    if unread.any():
+        notes.append(
+            f"Rows after the last reading of {target!r} are left out: {unread.sum():,}. The "
+            f"forecast starts after {records.when(int(lasts[unread.argmax()]))}."
+        )
+
+
 def note_gaps(panel: Panel, notes: list[str]) -> None:
     steps = int(panel.lengths.sum())
     gaps = np.isnan(panel.values).sum(axis=0) - panel.horizon * len(panel.names)
     for name, count in zip(panel.columns, gaps, strict=True):
         if count:
             notes.append(f"{name!r} has gaps: no reading at {count:,} of {steps:,} steps.")
+    read = ~np.isnan(panel.values[:, 0])
+    for name, column in zip(panel.known_columns, panel.known.T, strict=True):
+        if count := np.count_nonzero(np.isnan(column) & read):
+            notes.append(
+                f"{name!r} is blank beside {count:,} readings, where the value before is repeated. "
+                "If blank means none, write 0."
+            )
     if panel.periods and panel.horizon and gaps[0] > steps / 2:
         notes.append(
             "If nothing happens in those gaps, as between sessions, set `frequency: rows`."

@@ -15,6 +15,10 @@ WEEK = 7 * DAY
 MONTH = 2_629_746 * SECOND
 
 _UNITS = {"D": DAY, "h": HOUR, "min": 60 * SECOND, "s": SECOND, "ms": 1000, "us": 1}
+_WORDS = {
+    **{"Y": "year", "Q": "quarter", "M": "month", "W": "week", "B": "weekday", "D": "day"},
+    **{"h": "hour", "min": "minute", "s": "second", "ms": "millisecond", "us": "microsecond"},
+}
 _WEEKDAYS = ("THU", "FRI", "SAT", "SUN", "MON", "TUE", "WED")  # 1970 began on a Thursday.
 _MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 _OLDER = {"H": "h", "T": "min", "S": "s", "d": "D", "w": "W", "M": "ME", "Q": "QE", "Y": "YE"}
@@ -54,6 +58,18 @@ class Clock:
         if size % WEEK == 0:
             return _counted(size // WEEK, f"W-{_WEEKDAYS[self.phase]}")
         return next(_counted(size // us, unit) for unit, us in _UNITS.items() if size % us == 0)
+
+    @property
+    def words(self) -> str:
+        """The step for a message, such as `one week` or `30 minutes`."""
+        parts = re.match(r"(\d*)([A-Z]|[a-z]+)", self.name)
+        if self.unit == "number" or not parts:
+            return self.name
+        count, word = parts[1], _WORDS[parts[2]]
+        return f"{count} {word}s" if count else f"one {word}"
+
+    def __str__(self) -> str:
+        return self.name if self.unit == "number" else f"{self.words} ({self.name})"
 
     @property
     def periods(self) -> tuple[int, ...]:

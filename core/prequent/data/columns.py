@@ -204,18 +204,37 @@ def _completed(header: _Header, position: int, used: set[int]) -> Column:
     """The time column, with the rest of a stamp that is spread over several columns."""
     column = header[position]
     names = [Reader.fold(name) for name in header.names]
-    if names[position] == "year" and "month" in names and column.dtype.kind != "M":
-        parts = [_texts(header[names.index(n)]) for n in ("year", "month", "day") if n in names]
-        column = reduce(lambda whole, part: whole + "-" + part, parts)
+    free = {name: at for at, name in enumerate(names) if at not in used}
+    if names[position] == "year" and column.dtype.kind != "M":
+        if "month" in names:
+            parts = [_texts(header[names.index(n)]) for n in ("year", "month", "day") if n in names]
+            column = reduce(lambda whole, part: whole + "-" + part, parts)
+        elif unit := next((name for name in ("week", "quarter") if name in free), None):
+            letter = unit[0].upper()
+            counts = _texts(header[free[unit]]).str.upper().str.removeprefix(letter)
+            column = _texts(column) + letter + counts
     for other, name in enumerate(names):
         if other == position or other in used or not _CLOCK_NAME.fullmatch(name):
             continue
         clocks = sample(header[other])
-        if sum(map(is_clock_time, clocks)) > len(clocks) / 2:
+        counted = name == "hour" and _are_hours(clocks, sample(column))
+        if counted or sum(map(is_clock_time, clocks)) > len(clocks) / 2:
+            clock = _texts(header[other])
+            if counted and "minute" in names:
+                clock += ":" + _texts(header[names.index("minute")]).str.zfill(2)
+            elif counted:
+                clock += ":00"
             dates = _texts(column).str.replace(r"[T ]00:00:00$", "", regex=True)
             if not dates.str.contains(r"\d:\d").any():
-                return dates + " " + _texts(header[other])
+                return dates + " " + clock
     return column
+
+
+def _are_hours(hours: list[str], days: list[str]) -> bool:
+    """Whether whole numbers stand beside dates that have no time of day."""
+    timed = any(re.search(r"\d:\d", day.removesuffix("T00:00:00")) for day in days)
+    whole = bool(hours) and all(each.isdecimal() and int(each) <= 24 for each in hours)
+    return whole and not timed and share_of_dates(days) > 0.5
 
 
 def _texts(column: Column) -> Column:

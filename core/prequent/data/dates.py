@@ -17,6 +17,8 @@ NO_DATE = np.iinfo(np.int64).min
 YEARS = range(1000, 3000)
 
 _EPOCH = dt.date(1970, 1, 1).toordinal()
+_FIRST_YEAR = 1950
+"""The earliest that two digits stand for, unless the table leads up to it."""
 _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
 _PLAIN = r"[12][0-9]{3}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6})?)?)?"
 _CLOCK = re.compile(
@@ -74,13 +76,26 @@ def read_dates(texts: list[str]) -> Dates:
     plain = column.str.fullmatch(_PLAIN).to_numpy(bool)
     parsed = pd.to_datetime(column[plain], format="ISO8601", errors="coerce")
     walls[plain] = parsed.to_numpy("datetime64[us]").view(np.int64)[:, None]
-    days: dict[str, list[int | None]] = {}
-    for row in np.flatnonzero(walls[:, 0] == NO_DATE).tolist():
-        date, clock, offsets[row] = _split(texts[row])
-        if date not in days:
-            days[date] = [_day(date, order) for order in _ORDERS]
-        walls[row] = [NO_DATE if day is None else day * DAY + clock for day in days[date]]
+    written = {row: _split(texts[row]) for row in np.flatnonzero(walls[:, 0] == NO_DATE).tolist()}
+    distinct = {date for date, _, _ in written.values()}
+    readings = [_days(distinct, order) for order in _ORDERS]
+    for row, (date, clock, offset) in written.items():
+        walls[row] = [days[date] * DAY + clock if date in days else NO_DATE for days in readings]
+        offsets[row] = offset
     return Dates(dict(zip(_ORDERS, walls.T, strict=True)), offsets)
+
+
+def _days(texts: set[str], order: DateOrder) -> dict[str, int]:
+    """Days since 1970. Two-digit years that run through `_FIRST_YEAR` stay in one piece."""
+    dates = {text: date for text in texts if (date := _date(text, order))}
+    short = {text: date for text, date in dates.items() if not re.search(r"\d{4}", text)}
+    years, first = {date.year for date in short.values()}, _FIRST_YEAR
+    while _FIRST_YEAR in years and first + 99 in years and first > 1901 and len(years) < 100:
+        first -= 1
+    for text, date in short.items():
+        if date.year >= first + 100:
+            dates[text] = date.replace(year=date.year - 100)
+    return {text: date.toordinal() - _EPOCH for text, date in dates.items()}
 
 
 def share_of_dates(texts: list[str]) -> float:
@@ -112,8 +127,8 @@ def _split(text: str) -> tuple[str, int, float]:
     return text[: clock.start()], time, zoned if sign or utc else np.nan
 
 
-def _day(text: str, order: DateOrder) -> int | None:
-    """Days since 1970. A month, a quarter or a week stands for its first day."""
+def _date(text: str, order: DateOrder) -> dt.date | None:
+    """A month, a quarter or a week stands for its first day."""
     tokens = re.findall(r"\d+|[^\W\d_]+|:", text.lower())
     figures = [token for token in tokens if token.isdecimal()]
     words = [token for token in tokens if not token.isdecimal() and not _FILLER.fullmatch(token)]
@@ -124,7 +139,7 @@ def _day(text: str, order: DateOrder) -> int | None:
         date = date if words else _figured(figures, order)
     except (ValueError, KeyError, OverflowError):
         return None
-    return date.toordinal() - _EPOCH if date and date.year in YEARS else None
+    return date if date and date.year in YEARS else None
 
 
 def _figured(figures: list[str], order: DateOrder) -> dt.date | None:
@@ -161,7 +176,7 @@ def _worded(figures: list[str], word: str) -> dt.date | None:
 
 def _year(digits: str) -> int:
     year = int(digits)
-    return year + (1900 if year >= 69 else 2000) if len(digits) == 2 else year
+    return _FIRST_YEAR + (year - _FIRST_YEAR) % 100 if len(digits) == 2 else year
 
 
 def regularity(walls: Ints) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from prequent.data import placing, spacing
-from prequent.data.assembly import assemble, note_gaps, with_readings
+from prequent.data.assembly import assemble, note_gaps, note_unread_ends, with_readings
 from prequent.data.clock import named_clock
 from prequent.data.columns import select
 from prequent.data.inputs import find_categories, static_inputs
@@ -56,6 +56,8 @@ def load(
     panel = assemble(placed, data, horizon, categories, static)
     if needs_target:
         note_gaps(panel, notes)
+    if horizon and not data.known:
+        note_unread_ends(placed.records, data.target, notes)
     layout = layout or Layout(
         time=records.cells.time,
         frequency=placed.clock.name if placed.grid else "rows",
@@ -130,7 +132,8 @@ def _place_inferred(records: Records, data: Data, notes: list[str]) -> placing.P
     if records.dated or regular:
         spacing.check_steadiness(records, clock, notes)
     if regular:
-        notes.append(f"The clock has steps of {clock.name}.")
+        notes.append(f"The clock has steps of {clock}.")
+        spacing.note_years(records, notes)
         return placing.on_grid(records, clock, data, False, notes)
     reason = "most weekends are absent" if clock.unit == "weekday" else "the times keep no grid"
     notes.append(f"The clock is one step a row, as {reason}.")

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from prequent.arrays import Ints
+from prequent.arrays import Ints, Mask
 from prequent.contracts.reader import Reader
+from prequent.data import zones
 from prequent.data.clock import Clock
 from prequent.data.grids import Grid, Stamps, fitted_grid, round_grid
 from prequent.data.merging import merged
@@ -76,8 +77,13 @@ def resampled(records: Records, clock: Clock, data: Data, notes: list[str]) -> P
     shared = np.append(False, records.follows & (np.diff(slots) == 0))
     notes.append(
         f"{len(slots):,} rows are merged by {data.resample} into {(~shared).sum():,} steps, "
-        "each labelled by its end."
+        f"each labelled by its end{_fullest_step(records, stamps, shared)}."
     )
+    if clock.unit == "month" and not clock.ends and shared.any():
+        notes.append(
+            "Each step ends on a month's first day. For calendar months, quarters or years, set "
+            "`frequency` to ME, QE or YE."
+        )
     if data.resample == "sum" and shared.any():
         usual, ahead = typical(records.spacings), stamps - records.times
         if (ahead[records.firsts] < 0.9 * clock.length - usual).any():
@@ -90,6 +96,19 @@ def resampled(records: Records, clock: Clock, data: Data, notes: list[str]) -> P
     return Placed(records, slots[~shared], clock, grid)
 
 
+def _fullest_step(records: Records, stamps: Stamps, shared: Mask) -> str:
+    """An example of which rows a step takes."""
+    if not shared.any():
+        return ""
+    edges = np.flatnonzero(np.append(~shared, True))
+    first, stop = edges[np.diff(edges).argmax() :][:2]
+    label, start, end = (
+        zones.show(time, records.dated, records.zone)
+        for time in (stamps[first], records.times[first], records.times[stop - 1])
+    )
+    return f": {label} holds {start} to {end}"
+
+
 def _refuse_vast(records: Records, clock: Clock) -> None:
     spans = records.times[records.lasts] - records.times[records.firsts]
     slots = spans.sum(dtype=np.float64) / clock.length
@@ -97,7 +116,7 @@ def _refuse_vast(records: Records, clock: Clock) -> None:
         return
     row = int(np.flatnonzero(records.follows)[records.spacings.argmax()])
     raise InputError(
-        f"Steps of {clock.name} would make {slots:,.0f} slots for {len(records.times):,} rows; the "
+        f"Steps of {clock} would make {slots:,.0f} slots for {len(records.times):,} rows; the "
         f"limit is {MAX_SLOTS:,}, or {_MAX_SPARSE_SLOTS:,} if 99% are empty. The longest jump is "
         f"from {records.when(row)} to {records.when(row + 1)} ({records.place(row + 1)}). Correct "
         "it, or set `start`, `end` or another `frequency`.",
@@ -120,7 +139,7 @@ def slot_times(placed: Placed, slots: Ints, series: Ints) -> Stamps:
     beyond = slots - placed.slots[records.lasts][series]
     steps = int(beyond.max(initial=0))
     if records.dated and records.times.max() + steps * clock.length > _LAST_DATE:
-        problem = f"{steps:,} steps of {clock.name} pass the year 9000. Lower it."
+        problem = f"{steps:,} steps of {clock} pass the year 9000. Lower it."
         raise InputError(problem, ("horizon",))
     if placed.grid:
         return placed.grid.stamps(slots, series)

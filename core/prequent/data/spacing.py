@@ -1,5 +1,6 @@
 """Which clock a table's stamps keep, and whether they keep a given one."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -120,14 +121,19 @@ def _anchored(clock: Clock, records: Records) -> Clock:
     return replace(clock, phase=int(month[0] % 12), ends=bool(day + 1 == first_days(month + 1)[0]))
 
 
-def spell(spacing: float, dated: bool) -> str:
-    """A spacing as a frequency."""
+def _about(spacing: float, dated: bool) -> Clock:
+    """The round step that a spacing stands for."""
     if not dated:
-        return f"{spacing:.6g}"
+        return Clock("number", float(f"{spacing:.6g}"))
     months = round(spacing / MONTH)
     if months and abs(spacing - months * MONTH) < 3 * DAY:
-        return Clock("month", months).name.partition("-")[0]
-    return Clock("microsecond", _rounded(max(int(spacing), 1))).name.partition("-")[0]
+        return Clock("month", months)
+    return Clock("microsecond", _rounded(max(int(spacing), 1)))
+
+
+def _frequency(clock: Clock) -> str:
+    """A clock's name with no weekday or month, which a spacing does not tell."""
+    return re.sub("-[A-Z]+", "", clock.name)
 
 
 def refuse_stray(records: Records) -> None:
@@ -164,16 +170,27 @@ def check_steadiness(records: Records, clock: Clock, notes: list[str]) -> None:
         return
     start = starts[odd][lengths[odd].argmax()]
     rows = np.flatnonzero(records.follows)[[start, start + lengths[odd].max() - 1]]
-    usual, other = (spell(each, records.dated) for each in (clock.length, spacings[start]))
+    usual, other = (_about(each, records.dated) for each in (clock.length, spacings[start]))
     problem = (
-        f"The spacing changes: it is {usual} elsewhere, but {other} from {records.when(rows[0])} "
-        f"({records.place(rows[0])}) to {records.when(rows[1] + 1)}."
+        f"The spacing changes: it is {usual.words} elsewhere, but {other.words} from "
+        f"{records.when(rows[0])} ({records.place(rows[0])}) to {records.when(rows[1] + 1)}."
     )
-    coarser = other if spacings[start] > clock.length else usual
+    coarser = _frequency(other if spacings[start] > clock.length else usual)
     remedy = f"For one clock throughout, set `frequency: {coarser}` and `resample: mean` (or sum)."
     if lengths[odd].sum() > 0.1 * len(spacings):
         raise InputError(f"{problem} {remedy}", _KEY)
     notes.append(f"{problem} {remedy}")
+
+
+def note_years(records: Records, notes: list[str]) -> None:
+    """Years are numbers, on which series are independent, though they share one calendar."""
+    times = records.times
+    years = not records.dated and times.min() >= 1800 and times.max() < 2300
+    if years and (np.ptp(times[records.firsts]) or np.ptp(times[records.lasts])):
+        notes.append(
+            "These times count as plain numbers, so a model may learn from one series' later "
+            "years before it is tested on another's. If they are years, set `frequency: YS`."
+        )
 
 
 def refuse_mismatch(records: Records, clock: Clock, by_rows: bool, saved: bool) -> None:
@@ -188,14 +205,15 @@ def refuse_mismatch(records: Records, clock: Clock, by_rows: bool, saved: bool) 
         steps = np.rint(np.minimum(spacings, clock.length * 1e9) / clock.length).astype(np.int64)
         wrong = least > 20 or (least > 1.5 and np.gcd.reduce(steps) > 1)
     if wrong:
-        raise mismatch(records, clock, saved, "Set `frequency` to that, or leave it out.")
+        found = _frequency(_about(typical(spacings), records.dated))
+        raise mismatch(records, clock, saved, f"Set `frequency: {found}`, or leave it out.")
 
 
 def mismatch(records: Records, clock: Clock, saved: bool, remedy: str) -> InputError:
-    found = spell(typical(records.spacings), records.dated)
+    found = _about(typical(records.spacings), records.dated)
     return InputError(
-        f"Rows of {records.cells.sources[0].label} are {found} "
+        f"Rows of {records.cells.sources[0].label} are {found.words} "
         f"apart, but {'the forecaster was fitted on' if saved else 'the clock has'} steps of "
-        f"{clock.name}. {'Give data at that spacing, or fit again.' if saved else remedy}",
+        f"{clock}. {'Give data at that spacing, or fit again.' if saved else remedy}",
         _KEY,
     )

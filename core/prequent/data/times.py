@@ -14,6 +14,7 @@ from prequent.data.cells import Column, distinct, sample, text
 from prequent.data.columns import Cells
 from prequent.data.dates import (
     DAY,
+    HOUR,
     NO_DATE,
     SECOND,
     YEARS,
@@ -180,6 +181,8 @@ def settle_zone(
         if not zone:
             zone = zones.zone_of(values, offsets) or "UTC"
             notes.append(f"Times are given in {zone}; `data.timezone` sets another zone.")
+        elif not data.timezone:
+            zone = _after_clock_change(zone, values, offsets, notes)
     elif times.zone:
         if layout and not zone:
             return replace(times, values=zones.to_local(values, times.zone), zone=None)
@@ -187,6 +190,22 @@ def settle_zone(
     elif zone:
         values = _localise(values, zone, series, cells)
     return replace(times, values=values, zone=zone, offsets=None)
+
+
+def _after_clock_change(saved: str, instants: Ints, offsets: Ints, notes: list[str]) -> str:
+    """The zone of newer stamps. Training within one season shows an offset, but not its changes."""
+    shifts = offsets - (zones.to_local(instants, saved) - instants)
+    if not saved.startswith("UTC") or not shifts.any():
+        return saved
+    # Stamps wholly in UTC, on either side, may as well have been converted to it.
+    changed = not shifts.all() or (saved != "UTC" and offsets.any())
+    if changed and np.abs(shifts).max() <= HOUR and (own := zones.zone_of(instants, offsets)):
+        return own
+    notes.append(
+        f"Times are converted to {saved}, as in training. If the clocks have changed since, fit "
+        "again with `data.timezone`."
+    )
+    return saved
 
 
 def _localise(walls: Ints, zone: str, series: Ints, cells: Cells) -> Ints:

@@ -91,7 +91,7 @@ def test_stamps_off_the_grid_keep_their_step_and_are_never_dated_earlier(loaded)
 
 def test_a_spacing_that_changes_is_named_and_resample_labels_on_the_right(loaded):
     frame = table(hours(30).append(pd.date_range("2024-01-02 06:00", periods=60, freq="15min")))
-    with pytest.raises(InputError, match=r"15min elsewhere, but h .*`frequency: h` and `resample"):
+    with pytest.raises(InputError, match=r"15 minutes elsewhere, but one hour .*`frequency: h`"):
         loaded(frame)
     panel = loaded(frame, frequency="h", resample="mean").panel
     expected = frame.set_index("t").y.resample("h", closed="right", label="right").mean()
@@ -148,5 +148,73 @@ def test_a_date_becomes_an_instant_in_the_zone_of_the_data(loaded):
 
 def test_months_followed_by_days_are_named_as_a_change_of_spacing(loaded):
     months = pd.date_range("2018-01-01", periods=24, freq="MS")
-    with pytest.raises(InputError, match="D elsewhere, but MS from 2018-01-01"):
+    with pytest.raises(InputError, match="one day elsewhere, but one month from 2018-01-01"):
         loaded(table(months.append(pd.date_range("2020-01-01", periods=100))))
+
+
+@pytest.mark.parametrize(
+    ("frequency", "words"),
+    [
+        *[("W-SAT", "one week"), ("2W-SUN", "2 weeks"), ("MS", "one month"), ("h", "one hour")],
+        *[("30min", "30 minutes"), ("QE-DEC", "one quarter"), ("YS-JAN", "one year")],
+        *[("D", "one day"), ("250ms", "250 milliseconds")],
+    ],
+)
+def test_the_clock_is_named_in_words(loaded, frequency, words):
+    notes = loaded(table(pd.date_range("2019-01-01", periods=20, freq=frequency))).notes
+    assert f"The clock has steps of {words} ({frequency})." in notes
+
+
+@pytest.mark.parametrize(
+    ("zone", "fitted", "newer"),
+    [
+        ("Europe/Berlin", "2024-01-01", "2024-06-01"),
+        ("Europe/Berlin", "2024-01-01", "2024-03-20"),
+        ("America/New_York", "2024-06-01", "2024-12-01"),
+        ("Europe/London", "2024-01-01", "2024-03-20"),
+    ],
+)
+def test_newer_stamps_keep_their_day_after_the_clocks_change(loaded, zone, fitted, newer):
+    old, new = (pd.date_range(start, periods=22, tz=zone).astype(str) for start in (fitted, newer))
+    panel = loaded(table(new[:20]), layout=loaded(table(old)).layout).panel
+    assert list(panel.times.astype(str)) == list(new)
+
+
+def test_newer_stamps_in_utc_are_converted_to_the_saved_offset(loaded):
+    times = hours(20, tz="Europe/Berlin")
+    layout = loaded(table(times.astype(str))).layout
+    result = loaded(table(times.tz_convert("UTC").astype(str)), 0, layout)
+    assert list(result.panel.times.astype(str)) == list(times.astype(str))
+    assert "converted to UTC+01:00" in " ".join(result.notes)
+
+
+def test_series_over_different_years_are_pointed_to_a_dated_clock(loaded):
+    frame = table([*range(2000, 2010), *range(2000, 2020)], s=["a"] * 10 + ["b"] * 20)
+    assert "`frequency: YS`" in " ".join(loaded(frame, series="s").notes)
+    assert loaded(frame, series="s", frequency="YS").panel.dated
+    assert "YS" not in " ".join(loaded(frame[10:], series="s").notes)
+
+
+def test_rows_after_the_last_reading_are_named(loaded):
+    frame = table(pd.date_range("2024-01-01", periods=10), k=1)
+    frame.loc[7:, "y"] = np.nan
+    assert "left out: 3. The forecast starts after 2024-01-07." in loaded(frame).notes[-1]
+    assert "left out" not in " ".join(loaded(frame, known=["k"]).notes)
+
+
+def test_resampling_says_which_rows_a_step_holds(loaded):
+    frame = table(pd.date_range("2024-01-01", "2024-03-31"))
+    starts, ends = (
+        " ".join(loaded(frame, frequency=f, resample="sum").notes) for f in ("MS", "ME")
+    )
+    assert "2024-02-01 holds 2024-01-02 to 2024-02-01" in starts
+    assert "For calendar months" in starts
+    assert "2024-01-31 holds 2024-01-01 to 2024-01-31" in ends
+    assert "For calendar months" not in ends
+
+
+def test_blanks_in_a_known_column_are_counted(loaded):
+    frame = table(hours(4), promo=[1, np.nan, np.nan, 1], price=2.0)
+    notes = " ".join(loaded(frame, known=["promo", "price"]).notes)
+    assert "'promo' is blank beside 2 readings" in notes
+    assert "price" not in notes

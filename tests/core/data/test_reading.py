@@ -117,3 +117,30 @@ def test_a_table_without_times_is_taken_in_order(loaded):
     np.testing.assert_array_equal(result.panel.values[:, 0], [3, 1, 2, np.nan])
     assert result.layout.time is None
     assert "No time column" in result.notes[0]
+
+
+@pytest.mark.parametrize("style", ["%b-%y", "%m/%d/%y"])
+@pytest.mark.parametrize("start", ["1925", "1945", "1955", "1965", "1995"])
+def test_two_digit_years_stay_in_order(loaded, style, start):
+    months = pd.date_range(start, periods=360, freq="MS")
+    panel = loaded(file(months.strftime(style), range(360)), 0, date_order="mdy").panel
+    assert list(panel.times) == list(months)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("year,quarter,y\n2023,4,1\n2024,1,2\n", ["2023-10-01", "2024-01-01"]),
+        ("Year,Quarter,y\n2023,Q4,1\n2024,Q1,2\n", ["2023-10-01", "2024-01-01"]),
+        ("year,week,y\n2023,52,1\n2024,1,2\n", ["2023-12-25", "2024-01-01"]),
+        ("date,hour,y\n2024-01-13,23,1\n2024-01-13,24,2\n", ["2024-01-13 23:00", "2024-01-14"]),
+        ("year,month,day,hour,minute,y\n2024,1,13,9,5,1\n", ["2024-01-13 09:05"]),
+        ("time,hour,y\n2024-01-13 09:30,9,1\n", ["2024-01-13 09:30"]),
+    ],
+)
+def test_a_time_spread_over_columns_is_joined(loaded, text, expected):
+    assert list(loaded(text, 0).panel.times) == list(map(pd.Timestamp, expected))
+
+
+def test_an_hour_beside_numeric_time_is_not_joined(loaded):
+    assert list(loaded("t,hour,y\n1,23,1\n2,0,2\n", 0).panel.times) == [1, 2]
