@@ -25,7 +25,7 @@ def _about(text: str) -> Any:
 
 
 def run(
-    file: Annotated[str, Argument(metavar="RUN.yaml|DATA", help="A run file, or a data file.")],
+    files: Annotated[list[str], Argument(metavar="RUN.yaml|DATA...", help="A run file, or data.")],
     out: Out = DEFAULT_OUT,
     workers: Workers = None,
     dask: Dask = None,
@@ -37,6 +37,8 @@ def run(
     known: Annotated[list[str] | None, _about("An input known ahead. Repeatable.")] = None,
     static: Annotated[list[str] | None, _about("An input fixed for a series. Repeatable.")] = None,
     calendar: Annotated[list[str] | None, _about("hour, weekday or month. Repeatable.")] = None,
+    start: Annotated[str | None, _about("The first date to use.")] = None,
+    end: Annotated[str | None, _about("The last date to use.")] = None,
     frequency: Annotated[str | None, _about("The clock, such as 30min, D or rows.")] = None,
     resample: Annotated[str | None, _about("How to merge readings into --frequency.")] = None,
     duplicates: Annotated[str | None, _about("mean, sum, first or last.")] = None,
@@ -64,6 +66,8 @@ def run(
         known=known,
         static=static,
         calendar=calendar,
+        start=start,
+        end=end,
         frequency=frequency,
         resample=resample,
         duplicates=duplicates,
@@ -73,19 +77,20 @@ def run(
         reader={"name": "excel" if sheet else "csv", **reader} if reader else None,
     )
     keys = _given(horizon=horizon, predict=predict, season=season, backtest=test and {"test": test})
-    is_run_file = Path(file).suffix.lower() in (".yaml", ".yml")
+    file, several = files[0], len(files) > 1
+    is_run_file = not several and Path(file).suffix.lower() in (".yaml", ".yml")
     if is_run_file and (data or keys):
         raise InputError(f"{file} is a run file: set {next(iter(data | keys))!r} in it instead.")
     if not is_run_file and (target is None or horizon is None):
         raise InputError(f"To forecast from {file}, add --target COLUMN and --horizon STEPS.")
     with hosting(workers, dask) as host:
         if is_run_file:
-            study, files = Study(Run.from_yaml(file), **host), {}
+            study, written = Study(Run.from_yaml(file), **host), {}
         else:
-            study = quick_study({"path": file, **data}, keys, host)
-            files = own_run_file(study.run, out)
+            study = quick_study({"path": files if several else file, **data}, keys, host)
+            written = own_run_file(study.run, out)
         findings = investigate(study, out, host, live=True)
-    conclude(findings, out, files)
+    conclude(findings, out, written)
 
 
 def backtest(
@@ -122,8 +127,8 @@ def fit(
 
 
 def forecast(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A saved forecaster.")],
-    data: Annotated[Path, Option(metavar="FILE", help="The data up to now.")],
+    model: Annotated[Path, Argument(metavar="MODEL", help="A saved forecaster, or its folder.")],
+    data: Annotated[list[Path], Option(metavar="FILE", help="The data up to now. Repeatable.")],
     out: Annotated[Path | None, Option(metavar="CSV", help="Default: standard output.")] = None,
 ) -> None:
     """Forecast from new data with a saved forecaster, with no refit."""
@@ -131,10 +136,11 @@ def forecast(
     from prequent_cli.outputs import as_csv, check_file, write_file
     from prequent_cli.summary import show_forecast
 
+    model = model / "model.prequent" if model.is_dir() else model
     if out:
-        check_file(out, model, data)
+        check_file(out, model, *data)
     with hosting() as host:
-        table = prequent.load(model, host["registry"]).forecast(data)
+        table = prequent.load(model, host["registry"]).forecast(data if len(data) > 1 else data[0])
     if out:
         write_file(out, as_csv(table))
         show_forecast(table)
@@ -163,7 +169,7 @@ def audit(
     if found.leaking:
         say(f"Look-ahead found in {prequent.listing(found.leaking)}.")
         raise typer.Exit(1)
-    say("No forecaster looks ahead.")
+    say("No look-ahead found.")
 
 
 def init(

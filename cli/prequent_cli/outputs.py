@@ -32,8 +32,9 @@ def check_file(path: Path, *inputs: Path) -> None:
     if path.is_dir() or not existing.is_dir() or not os.access(existing, os.W_OK):
         problem = "it is a folder" if path.is_dir() else f"{existing} is not a writable folder"
         raise InputError(f"Cannot write {path}: {problem}. Choose another --out.")
-    if path.resolve() in {each.resolve() for each in inputs}:
-        raise InputError(f"Writing {path} would overwrite an input. Choose another --out.")
+    written = path.resolve()
+    if any(written == each.resolve() or written.match(str(each.resolve())) for each in inputs):
+        raise InputError(f"{path} is, or would be read as, an input. Choose another --out.")
 
 
 def data_files(run: Run) -> list[Path]:

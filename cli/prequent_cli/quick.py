@@ -1,6 +1,7 @@
 """The run for a data file that comes with no run file."""
 
 import os
+import re
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,6 +17,26 @@ _MOST_FORECASTS = 100_000
 
 def quick_study(data: Mapping[str, Any], keys: Mapping[str, Any], host: Host) -> Study:
     """A small set of forecasters on the data, with what was inferred written into the run."""
+    try:
+        return _study(data, keys, host)
+    except InputError as error:
+        raise InputError(_with_flags(error.problem, error.key)) from None
+
+
+def _with_flags(problem: str, key: tuple[str | int, ...]) -> str:
+    """A message about a run file's keys, for someone who gave flags."""
+
+    def flag(name: object) -> str:
+        return f"--{name}".replace("_", "-")
+
+    problem = re.sub(r"`data\.reader` to \{name: csv.*?\}", "--encoding or --separator", problem)
+    problem = problem.replace("`data.reader` to {name: excel, sheet: ...}", "--sheet")
+    problem = re.sub(r"`(?:data|backtest)\.(?!reader|where)(\w+)`", lambda m: flag(m[1]), problem)
+    names = [each for each in key if each not in ("data", "backtest", "reader", "path")]
+    return f"{flag(names[0])}: {problem}" if names else problem
+
+
+def _study(data: Mapping[str, Any], keys: Mapping[str, Any], host: Host) -> Study:
     keys = dict(keys)
     direction = keys.get("predict") == "direction"
     keys["metrics"] = ["accuracy", "f1"] if direction else ["mae", "rmse", "mase", "coverage"]
@@ -23,6 +44,8 @@ def quick_study(data: Mapping[str, Any], keys: Mapping[str, Any], host: Host) ->
         keys["levels"] = keys.get("levels") or [80, 95]
     study = Study(Run(data=data, forecasters={}, **keys), **host)
     found = study.layout.model_dump(include={"time", "frequency", "date_order", "decimal"})
+    if not study.layout.dated:
+        del found["frequency"]
     data = {**data, **{key: value for key, value in found.items() if value is not None}}
     # Every origin of a long test span would take long and tell no more.
     forecasts = sum(study.lengths.values()) // 5 * max(keys["horizon"], 1)

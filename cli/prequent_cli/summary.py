@@ -39,7 +39,9 @@ def show_scores(result: Result, verdict: Verdict) -> None:
             against = ["-" if math.isnan(skill) else f"{skill:+.1%}", _chance(p_value)]
         scores = (number(result.score(name, step)) for step in shown)
         rows.append([label, *scores, *against])
-    title = f"{result.metric_name} over {len(result.origins):,} origins"
+    title = (
+        f"{result.metric_name} over {len(result.origins):,} origin{'s' * (len(result.origins) > 1)}"
+    )
     headers = ["forecaster", *(f"step {step}" for step in spread), "all", "skill", "p"]
     show_table(f"{title}, with skill against {verdict.baseline}", headers, rows)
     overall = result.scores[result.scores["step"] == "all"]

@@ -19,7 +19,7 @@ from prequent.backtesting.contest import Contest, Entry
 from prequent.backtesting.folds import Cohort, Fold, backtest_folds
 from prequent.backtesting.intervals import Calibration
 from prequent.backtesting.journal import Journal
-from prequent.backtesting.remarks import remarks, untested
+from prequent.backtesting.remarks import remarks, span_remarks
 from prequent.backtesting.result import Result
 from prequent.backtesting.rolling import make_context, settled, truth
 from prequent.backtesting.scoring import baselines, ranking
@@ -117,7 +117,7 @@ class Study:
         if np.isnan(actual.actual).all():
             raise InputError("The test span holds no reading to score.", ("backtest",))
         with self._session(task, plans) as (session, journal):
-            for note in () if run.backtest.test_series else untested(panel, origins):
+            for note in span_remarks(run, panel, origins):
                 journal(note)
             ended = Contest(session, journal, panel, cohorts, actual, metrics).run(plans)
         entries = {name: each for name, each in ended.items() if isinstance(each, Entry)}
@@ -221,7 +221,7 @@ class Study:
         metric = ranking(run.metrics, task, self._registry)[0]
         for text in self._loaded.notes:
             journal(Note("", text))
-        for note in remarks(self._panel, task, run.season is None, plans):
+        for note in remarks(run, self._panel, task, plans):
             journal(note)
         session = Session(task, self._registry, workers, self._cache, run.seed, metric, cluster)
         try:

@@ -104,7 +104,8 @@ def test_a_handful_of_rows_still_gets_a_forecast(prequent):
         ("run data.csv --out out", None, "--target COLUMN and --horizon"),
         ("run data.csv --target y --horizon 1 --out .", None, "a run file of your own"),
         ("fit run.yaml --forecaster mien --out out/model.prequent", None, "Did you mean 'mine'?"),
-        ("fit run.yaml --out data.csv", None, "would overwrite an input"),
+        ("fit run.yaml --out data.csv", None, "an input"),
+        ("run run.yaml --out .", ("data.csv", "'*.csv'"), "would be read as"),
         (
             "forecast data.csv --data data.csv --out out/forecast.csv",
             None,
@@ -170,3 +171,19 @@ def test_audit_exits_1_only_on_a_leak(prequent, tmp_path, extra, code):
 def test_init_writes_a_commented_run_file(prequent, tmp_path):
     assert prequent("init carbon")[0] == 0
     assert "# Data: " in (tmp_path / "carbon.yaml").read_text(encoding="utf-8")
+
+
+def test_several_files_are_several_series_when_fitting_and_forecasting(prequent):
+    for name in "ab":
+        daily(weekly_wave(40)).to_csv(f"{name}.csv", index=False)
+    assert prequent("run a.csv b.csv --target y --horizon 1 --out out")[0] == 0
+    assert prequent("forecast out/model.prequent --data a.csv --data b.csv --out next.csv")[0] == 0
+    assert pd.read_csv("next.csv")["series"].tolist() == ["a", "b"]
+
+
+def test_without_a_run_file_a_message_names_the_flag(prequent):
+    pd.concat([daily([1.0] * 9), daily([2.0])]).to_csv("data.csv", index=False)
+    code, _, err = prequent("run data.csv --target y --horizon 1")
+    assert code == 2
+    assert "--duplicates" in err
+    assert "data.duplicates" not in err

@@ -6,7 +6,7 @@ import pytest
 
 import prequent
 from prequent import InputError
-from synthetic import MODELS, daily, live, notes, panel, run_of, weekly_wave
+from synthetic import MODELS, daily, live, notes, panel, random_walk, run_of, weekly_wave
 
 WINDOW_MODELS = [
     name
@@ -108,6 +108,9 @@ def test_default_xgboost_continues_a_ramp():
         ({"backtest": {"test": 100}}, "100 of the 100 steps leaves none"),
         ({"backtest": {"test": 2}}, "2 of the 100 steps is shorter than the horizon of 3"),
         ({"backtest": {"test": "2019-01-01"}}, "100 of the 100"),
+        ({"backtest": {"test": "2030-01-01"}}, "ends on 2020-04-09"),
+        ({"forecaster": "ets", "backtest": {"test": 99}}, "reads 2 steps.*has 1"),
+        ({"forecaster": "auto", "horizon": 0}, "Name some under `data.past`"),
         ({"season": 500}, "500 steps is longer than the training span of 80"),
     ],
 )
@@ -158,3 +161,29 @@ def test_a_day_missing_from_every_week_still_trains_a_week_ahead():
     values[3::7] = np.nan
     result = prequent.backtest(run_of(horizon=7, data={"frequency": "D"}), daily(values))
     assert result.score("f") < result.score("naive") / 2
+
+
+@pytest.mark.parametrize(("shift", "flagged"), [(-1, True), (2, True), (3, False)])
+def test_a_shifted_target_as_known_is_flagged_unless_it_lags_a_whole_horizon(shift, flagged):
+    frame = daily(random_walk(200))
+    run = run_of(data={"known": ["lagged"]})
+    result = prequent.backtest(run, frame.assign(lagged=frame["y"].shift(shift)))
+    assert ("gives the target away" in notes(result)) == flagged
+
+
+@pytest.mark.parametrize(("months", "seasonal"), [(30, True), (26, False)])
+def test_a_short_monthly_series_has_its_seasonal_baseline_or_is_told_why_not(months, seasonal):
+    frame = pd.DataFrame({"t": pd.date_range("2020", periods=months, freq="MS"), "y": 1.0})
+    result = prequent.backtest(run_of(forecasters={}, horizon=12), frame)
+    assert ("seasonal_naive" in result.baselines) == seasonal
+    assert ("No season is used" in notes(result)) != seasonal
+
+
+def test_a_model_that_cannot_use_a_column_says_so():
+    result = prequent.backtest(run_of("theta", data={"known": "x"}), daily(weekly_wave(), x=1.0))
+    assert "'theta' makes no use of 'x'" in notes(result)
+
+
+def test_a_year_given_as_the_test_span_is_pointed_out():
+    result = prequent.backtest(run_of(backtest={"test": "2023"}), daily(weekly_wave(2500)))
+    assert "For a year, write 2023-01-01" in notes(result)

@@ -91,3 +91,8 @@ def test_skill_for_direction_is_the_share_of_misses_avoided():
     result = prequent.backtest(run_of("svm", predict="direction"), daily(weekly_wave(400)))
     expected = 1 - (1 - result.score("f")) / (1 - result.score("naive"))
     assert compare(result, "f", "naive")["skill"].iloc[-1] == pytest.approx(expected)
+
+
+def test_a_metric_that_is_undefined_throughout_gives_no_verdict():
+    result = prequent.backtest(run_of(metrics=["mape"]), daily([1.0, 2] * 40 + [0] * 20))
+    assert judge(result).sentence.startswith("Nothing could be ranked")

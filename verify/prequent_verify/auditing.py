@@ -53,9 +53,10 @@ def audit(
                 before, after = (backtest(probes, each) for each in (table, cut.table))
                 leaks[name] = _diagnosis(name, moved, cut, usual, before, after)
     cleared = f"No earlier forecast moved in {len(made)} backtests on changed futures."
-    rows = [
-        (name, LOOKAHEAD, name not in leaks, leaks.get(name, cleared)) for name in run.forecasters
-    ]
+    rows = []
+    for name, forecaster in run.forecasters.items():
+        declared = " Its `lookahead` had no effect on them." * bool(forecaster.lookahead)
+        rows.append((name, LOOKAHEAD, name not in leaks, leaks.get(name, cleared + declared)))
     if run.horizon and run.predict == "value" and (newest := tampering.newest()):
         changed = backtest(run.forecasters, newest.table)
         rows += [_newest(usual, changed, name, newest) for name in run.forecasters]

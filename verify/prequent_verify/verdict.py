@@ -9,6 +9,8 @@ from prequent import Result
 from prequent_verify.significance import FEWEST_ORIGINS, FEWEST_SERIES, compare, holm
 
 SIGNIFICANCE = 0.05
+_NEGLIGIBLE = 0.0005
+"""A skill that prints as 0.0%."""
 _COLUMNS = ["forecaster", "baseline", "step", "skill", "p_value", "lookahead"]
 
 
@@ -39,7 +41,8 @@ def judge(result: Result) -> Verdict:
         families = table.groupby([table["step"].astype(str), "lookahead"])["p_value"]
         table["p_value"] = families.transform(lambda each: pd.Series(holm(list(each)), each.index))
     notes = []
-    if untested := table.loc[table["p_value"].isna(), "step"].unique().tolist():
+    untested = table.loc[table["p_value"].isna(), "step"].unique().tolist()
+    if untested and not math.isnan(result.score(baseline)):
         where = {result.task.steps[0]: "", "all": " overall"}.get(
             untested[0], f" from step {untested[0]} on"
         )
@@ -50,17 +53,20 @@ def judge(result: Result) -> Verdict:
     overall = table[table["step"] == "all"].set_index("forecaster")
     ahead = overall.loc[result.ranking[: result.ranking.index(baseline)]]
     ahead = ahead.drop(index=result.baselines, errors="ignore")
+    ahead = ahead[ahead["skill"] >= _NEGLIGIBLE]
     winners = ahead[ahead["p_value"] < SIGNIFICANCE]
     sentence = _sentence(result, baseline, winners if len(winners) else ahead)
     return Verdict(sentence, result.best, baseline, bool(len(winners)), notes, table)
 
 
 def _sentence(result: Result, baseline: str, ahead: pd.DataFrame) -> str:
+    if math.isnan(result.score(baseline)):
+        return f"Nothing could be ranked, as {result.metric_name} is undefined on this data."
     if ahead.empty:
         return f"No forecaster beats {baseline} on this data."
     name, (skill, p_value) = ahead.index[0], ahead[["skill", "p_value"]].to_numpy(float)[0]
     metric = result.metric_name
-    gain = f"a {skill:.1%} lower {metric.upper() if len(metric) <= 4 else metric}"
+    gain = f"{skill:.1%} lower {metric.upper() if len(metric) <= 4 else metric}"
     if result.metric.better == "higher":
         gain = (
             f"{skill:.1%} {'fewer misses' if result.task.predict == 'direction' else 'less loss'}"

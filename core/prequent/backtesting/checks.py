@@ -13,11 +13,18 @@ from prequent.errors import InputError, under
 from prequent.fitting.plan import Plan, typical
 from prequent.spec.run import Run
 
+SEASONS_NEEDED = 1.5
+
 
 def task_for(run: Run, panel: Panel, fold: Fold) -> Task:
     """The run's task, with the seasons that the fold's training span can hold."""
     length = typical(fold.pooled)
-    periods = tuple(period for period in panel.periods if 2 * period <= length)
+    # Half a season more than one is enough to score the seasonal baseline; longer cycles need two.
+    periods = tuple(
+        period
+        for place, period in enumerate(panel.periods)
+        if (2 if place else SEASONS_NEEDED) * period <= length
+    )
     if run.season is not None:
         longer = (each for each in periods if each > run.season and each % run.season == 0)
         periods = (run.season, *longer) if run.season > 1 else ()
@@ -28,6 +35,9 @@ def task_for(run: Run, panel: Panel, fold: Fold) -> Task:
                 ("season",),
             )
     target, past, known = panel.columns[0], panel.columns[1:], panel.known_columns
+    if not (run.horizon or past or known or panel.calendar.size or panel.static.size):
+        problem = "Horizon 0 estimates the target from other columns. Name some under `data.past`."
+        raise InputError(problem, ("horizon",))
     return Task(run.horizon, length, run.predict, periods, past, known, run.levels, target)
 
 
@@ -50,9 +60,6 @@ def check_fit(plan: Plan, panel: Panel, fold: Fold, registry: Registry) -> None:
             ("model",),
         )
     prepared = plan.prepared(lengths if plan.pooled else lengths.max(keepdims=True))
-    inputs = len(panel.columns) - 1 + panel.known.shape[1] + panel.calendar.shape[1]
-    if plan.windowed and not panel.horizon and not inputs + panel.static.shape[1]:
-        raise InputError("Horizon 0 hides the target, so name some `past` columns as inputs.")
     if plan.spec.tune:
         tuning_folds(panel.cut(fold.pooled), build_tuner(prepared, registry).plugin.folds)
     for index, each in enumerate(prepared.members(registry)):

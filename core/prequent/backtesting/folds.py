@@ -63,7 +63,7 @@ def last_steps(panel: Panel, test: Ints, stride: int = 1, refit: int | None = No
         longest = int(np.argmax(panel.lengths))
         length, steps = int(panel.lengths[longest]), int(test[longest])
         problem = (
-            "leaves none to train on. Shorten the test span or the horizon"
+            "leaves none to train on. Shorten it or the horizon; a number here counts steps"
             if steps >= length
             else f"is shorter than the horizon of {panel.horizon:,}. Lengthen it"
         )
@@ -99,7 +99,11 @@ def _test_steps(panel: Panel, test: int | str | None) -> Ints:
         share = Fraction((test or "20%")[:-1]) / 100
         steps = np.array([-(-length * share // 1) for length in panel.lengths.tolist()], np.int64)
         return steps if test else np.maximum(steps, panel.horizon)
-    before = _count(panel, panel.instants < instant(test, panel, ("backtest", "test")))
+    key = ("backtest", "test")
+    before = _count(panel, panel.instants < instant(test, panel, key))
+    if np.array_equal(before, panel.lengths):
+        last = panel.times[panel.ends - 1].max()
+        raise InputError(f"The data ends on {last}, before {test}. Start earlier.", key)
     # A series that starts inside the test span is forecast from its first step on.
     return panel.lengths - (np.maximum(before, 1) if before.any() else before)
 

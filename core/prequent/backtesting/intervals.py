@@ -103,12 +103,12 @@ def shortfall(widths: Floats, levels: Sequence[float]) -> str | None:
 
 
 def _unit(panel: Panel, series: int, origin: int) -> float:
-    """A series' mean absolute change up to an origin; NaN if it has none yet."""
+    """A series' mean absolute change up to an origin; NaN if it has not moved yet."""
     if not panel.horizon:
         return 1.0
     readings = panel.values[panel.starts[series] : origin + 1, 0]
     changes = np.abs(np.diff(readings[~np.isnan(readings)]))
-    return float(changes.mean()) if len(changes) else np.nan
+    return float(changes.mean()) if changes.any() else np.nan
 
 
 def _track(seed: Floats, errors: Floats, due: Ints, levels: Sequence[float]) -> Floats:

@@ -139,6 +139,8 @@ class HistoryModel(Model):
 
     nowcasts: ClassVar[bool] = False
     """Whether it works at horizon 0, where `predict` gets histories with no target values."""
+    ignores: ClassVar[tuple[str, ...]] = ()
+    """Which of `past` and `known` it makes no use of, so that a run which has them can say so."""
     composite: ClassVar[bool] = False
     """Whether it only arranges other forecasters: it stays local and they go to a cluster."""
 

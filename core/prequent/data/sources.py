@@ -110,7 +110,7 @@ def _read(
 ) -> pd.DataFrame:
     spec = spec or PluginSpec(name=_READERS.get(path.suffix.lower(), "csv"))
     with under("data", "reader"):
-        reader = registry.build(Reader, spec)  # type: ignore[type-abstract]
+        reader = registry.build(Reader, spec)
     try:
         table: object = reader.read(path, columns)
     except InputError as error:

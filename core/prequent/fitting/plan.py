@@ -140,6 +140,11 @@ class Plan:
                 "the decomposer's span, the horizon or the test span.",
                 ("window",),
             )
+        if plan.reads > longest:
+            raise InputError(
+                f"It reads {plan.reads:,} steps of history, but the training span has {longest:,}. "
+                "Shorten the test span."
+            )
         return plan
 
     def members(self, registry: Registry) -> list[Plan]:

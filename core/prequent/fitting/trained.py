@@ -90,7 +90,8 @@ class Trained:
             if name not in failures:
                 needed = cast(Pipeline, self.own.get(name, self.shared)).plan.reads
                 failures[name] = InputError(
-                    f"The history is shorter than the {needed:,} steps that the forecaster reads."
+                    f"The history of {name!r} is shorter than the {needed:,} steps that the "
+                    "forecaster reads. Give it more of the past."
                 )
         return Attempt(forecasts, failures)
 

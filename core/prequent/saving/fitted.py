@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike, fspath
 from pathlib import Path
@@ -31,6 +31,8 @@ from prequent.spec.run import Run, anchored
 from prequent.tables import forecast_table
 from prequent.work.cache import Cache
 from prequent.work.workers import Workers
+
+Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,10 +74,10 @@ class Fitted:
 
     def forecast(
         self,
-        data: pd.DataFrame | str | PathLike[str] | None = None,
+        data: pd.DataFrame | Paths | None = None,
         on_event: Callable[[Event], None] | None = None,
     ) -> pd.DataFrame:
-        """Forecast past the end of each series of a frame or a file, or of the training data.
+        """Forecast past the end of each series of a frame or of files, or of the training data.
 
         Returns `forecaster, series, step, time, forecast` and the bounds. At horizon 0 it estimates
         the rows after each series' last target value, or its last row if there are none.
@@ -114,7 +116,7 @@ class Fitted:
         }
         return archive.packed(archive.Archive(content, codec.arrays, codec.blobs))
 
-    def _read(self, data: pd.DataFrame | str | PathLike[str] | None, journal: Journal) -> Panel:
+    def _read(self, data: pd.DataFrame | Paths | None, journal: Journal) -> Panel:
         if data is None:
             if self._training is None:
                 raise InputError(
@@ -123,7 +125,8 @@ class Fitted:
             return self._training
         spec, frame = self.data, data if isinstance(data, pd.DataFrame) else None
         if not isinstance(data, pd.DataFrame):
-            spec = anchored(spec.model_copy(update={"path": fspath(data)}), Path())
+            paths = fspath(data) if isinstance(data, str | PathLike) else list(map(fspath, data))
+            spec = anchored(spec.model_copy(update={"path": paths}), Path())
         loaded = loading.load(spec, self.task.horizon, self._registry, frame, self._layout)
         for text in loaded.notes:
             journal(Note("", text))

@@ -17,6 +17,7 @@ from prequent.spec.forecaster import Forecaster, Several
 from prequent.spec.section import PluginSpec, Section, explain, validate
 
 MAX_HORIZON = 10_000
+MAX_LEVEL = 99.8
 BASELINES = ("naive", "seasonal_naive")
 
 
@@ -48,6 +49,13 @@ class Backtest(Section):
             "a number of steps, or a date"
         )
 
+    @field_validator("refit", mode="before")
+    @classmethod
+    def _check_refit(cls, refit: Any) -> Any:
+        if refit != "never" and not (type(refit) is int and refit >= 1):
+            raise ValueError(f"give `never`, or a number of origins from 1 up, not {refit!r}")
+        return refit
+
     @field_validator("test_series", mode="before")
     @classmethod
     def _names_as_text(cls, names: Any) -> Any:
@@ -70,7 +78,7 @@ class Run(Section):
     predict: Literal["value", "direction"] = "value"
     """The value, or its direction: 1 if above the last value known, else 0."""
     season: int | None = Field(default=None, ge=1)
-    """Steps in a season; 1 for none. Follows from the clock when the data holds two seasons."""
+    """Steps in a season; 1 for none. Follows from the clock given 1.5 seasons to train on."""
     backtest: Backtest = Field(default_factory=Backtest)
     """Which forecasts are scored."""
     forecasters: dict[str, Forecaster] = Field(
@@ -79,7 +87,7 @@ class Run(Section):
     """Forecasters by name, `auto` if left out. The baselines are added."""
     metrics: Several[PluginSpec] = ()
     """The first ranks the forecasters. Left out: `mae`, or `accuracy` for direction."""
-    levels: Several[Annotated[float, Field(ge=1, le=99.8)]] = ()
+    levels: Several[float] = ()
     """Interval levels in percent, such as `[80, 95]`."""
     seed: int = Field(default=0, ge=0, lt=2**31)
     """The only source of randomness."""
@@ -99,6 +107,9 @@ class Run(Section):
     @field_validator("levels")
     @classmethod
     def _in_order(cls, levels: tuple[float, ...]) -> tuple[float, ...]:
+        for level in levels:
+            if not 1 <= level <= MAX_LEVEL:
+                raise ValueError(f"a level is in percent, from 1 to {MAX_LEVEL}, not {level:g}")
         return tuple(sorted(set(levels)))
 
     @model_validator(mode="after")

@@ -71,7 +71,8 @@ def explain(model: type[BaseModel], values: Any, error: ValidationError) -> Inpu
     if cause is not None:
         text = str(cause).rstrip(".")
         return InputError(f"{text[:1].upper()}{text[1:]}.", key)
-    wanted = "Input should be keys with values" if detail["type"] == "model_type" else detail["msg"]
+    mapping = detail["type"] in ("model_type", "dict_type")
+    wanted = "Write this as `key: value` lines" if mapping else detail["msg"]
     return InputError(f"{wanted}, not {reprlib.repr(detail['input'])}.", key)
 
 

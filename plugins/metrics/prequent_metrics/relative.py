@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from prequent import Floats, Metric, Outcomes, Score, hookimpl
+from prequent_metrics.errors import Mae
 
 
 class Relative(Metric):
@@ -36,14 +37,12 @@ class Mape(Relative):
         return np.abs(outcomes.actual) / 100
 
 
-class Smape(Relative):
-    """Symmetric MAPE as in the M4 competition, from 0 to 200."""
+class Smape(Mae):
+    """Symmetric MAPE as in the M4 competition, from 0 to 200. Forecasting 0 for 0 is no error."""
 
-    undefined: ClassVar[str] = "where the actual and the forecast are both 0"
-
-    def size(self, outcomes: Outcomes) -> Floats:
-        both: Floats = np.abs(outcomes.actual) + np.abs(outcomes.forecast)
-        return both / 200
+    def loss(self, outcomes: Outcomes) -> Floats:
+        both = np.abs(outcomes.actual) + np.abs(outcomes.forecast)
+        return 200 * np.abs(outcomes.error) / np.where(both == 0, 1, both)
 
 
 class Mase(Relative):

@@ -29,6 +29,7 @@ class Arima(HistoryModel):
     """Seasonal ARIMA, with the `known` columns as regressors."""
 
     pooled: ClassVar[bool] = False
+    ignores: ClassVar[tuple[str, ...]] = ("past",)
 
     order: tuple[Lags, Differences, Lags] | None = None
     """`[p, d, q]`: autoregressive lags, differences and moving-average lags. By default chosen."""

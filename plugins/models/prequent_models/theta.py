@@ -15,6 +15,7 @@ class Theta(HistoryModel):
     """Simple exponential smoothing that drifts along part of the trend, around a fixed season."""
 
     pooled: ClassVar[bool] = False
+    ignores: ClassVar[tuple[str, ...]] = ("past", "known")
 
     theta: float = Field(2, ge=1, le=1e6)
     """The drift is `1 - 1 / theta` of the least-squares slope: none at 1, half at 2."""

@@ -87,3 +87,9 @@ def test_intervals_on_real_data_cover_near_their_level(data_dir, path, data, tes
     for name in ("naive", "ridge"):
         for label, values in coverage(result, name).items():
             assert values == pytest.approx([int(label[-2:]) / 100] * len(values), abs=slack), name
+
+
+def test_a_new_series_that_has_not_moved_yet_gets_no_interval_rather_than_a_certain_one():
+    frame = panel(a=daily(weekly_wave()), new=daily([5.0, 5.0]))
+    forecast = prequent.fit(run_of("naive", data={"series": "s"}, **LEVELS), frame).forecast()
+    assert forecast["lo_80"].isna().tolist() == [False] * 3 + [True] * 3

@@ -88,3 +88,8 @@ def test_interval_scores_match_a_hand_calculation():
     assert (
         score("winkler", [2, 3, 1], [1, 1, 1], bounds=bounds)["winkler_80"].overall == (2 + 12) / 2
     )
+
+
+def test_smape_counts_a_right_forecast_of_zero_so_that_all_are_scored_on_the_same_rows():
+    found = score("smape", [0, 0], [0, 1])
+    assert (found.overall, found.counts.tolist()) == (100, [2])
