@@ -2,6 +2,7 @@
 
 import math
 import os
+import statistics
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,10 +20,14 @@ class Measure:
     """The side's error, or how its answer compares, and whether its time is scaled."""
 
 
-def timed(work):
-    """What `work` returns, and the seconds it took."""
-    started = time.perf_counter()
-    return work(), time.perf_counter() - started
+def timed(work, repeats=1):
+    """What `work` returns, and the median of the seconds it took."""
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        answer = work()
+        times.append(time.perf_counter() - started)
+    return answer, statistics.median(times)
 
 
 def oxygen(rows=None):

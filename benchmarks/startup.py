@@ -4,7 +4,6 @@ demo     `prequent demo` against importing statsmodels.api
 import   importing Prequent against importing pandas
 """
 
-import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -36,8 +35,8 @@ def _median(program, *arguments):
         _run(sys.executable, "-m", "uv", "venv", "--python", sys.executable, BARE)
         install = ["pip", "install", "--compile-bytecode", "--python", BARE, PROJECT]
         _run(sys.executable, "-m", "uv", *install, "--reinstall-package", "prequent")
-    times = [timed(lambda: _run(BARE / "bin" / program, *arguments))[1] for _ in range(6)]
-    return Measure(statistics.median(times[1:]))
+    _run(BARE / "bin" / program, *arguments)
+    return Measure(timed(lambda: _run(BARE / "bin" / program, *arguments), repeats=5)[1])
 
 
 def _run(*command):

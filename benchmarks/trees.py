@@ -20,6 +20,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from measures import CSI_300, Measure, oxygen, timed, training_length
 
 LAGS, HORIZON, TREES = 48, 4, 100
+REPEATS = 5
+"""For the sides that take only seconds, where noise would otherwise decide."""
 PAST = ["open", "high", "low", "volume", "amount"]
 STUDY = {"max_depth": 7, "n_estimators": 90, "subsample": 0.3, "gamma": 200}
 
@@ -35,7 +37,7 @@ def direct_prequent():
     run = prequent.Run(data={"target": "do_mgl"}, horizon=HORIZON, forecasters={"f": forecaster})
     frame, registry = oxygen().reset_index(), prequent.Registry()
     registry.load("model", "xgboost")
-    result, seconds = timed(lambda: prequent.backtest(run, frame, registry=registry))
+    result, seconds = timed(lambda: prequent.backtest(run, frame, registry=registry), REPEATS)
     return _scored(result.outcomes["f"].forecast, seconds)
 
 
@@ -58,7 +60,7 @@ def direct_xgboost():
         )
         return model.predict(inputs[test:])
 
-    changes, seconds = timed(lambda: np.column_stack([step(each) for each in targets.T]))
+    changes, seconds = timed(lambda: np.column_stack([step(each) for each in targets.T]), REPEATS)
     return _scored(last[test:] + changes, seconds)
 
 
@@ -78,7 +80,7 @@ def direct_darts():
             series, start=split, forecast_horizon=HORIZON, retrain=False, last_points_only=False
         )
 
-    forecasts, seconds = timed(backtest)
+    forecasts, seconds = timed(backtest, REPEATS)
     return _scored([each.values()[:, 0] for each in forecasts], seconds)
 
 

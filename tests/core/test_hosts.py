@@ -139,3 +139,24 @@ def test_starting_up_imports_no_heavy_library(code):
     modules = set(loaded.stderr.split())
     assert "prequent" in modules
     assert not modules & {"jax", "numba", "xgboost", "sklearn", "statsmodels", "scipy", "plotly"}
+
+
+def test_xgboost_on_borrowed_cores_gives_the_forecasts_of_one_thread():
+    model = {"name": "xgboost", "n_estimators": 20, "subsample": 0.5, "colsample_bytree": 0.5}
+    run, frame = run_of({"model": model, "window": 100}, 1), daily(weekly_wave(6000))
+    one, several = (prequent.backtest(run, frame, workers=n).outcomes["f"] for n in (1, 4))
+    assert np.array_equal(one.forecast, several.forecast)
+
+
+def test_only_idle_cores_are_lent():
+    workers, both_running = Workers(3), threading.Barrier(2, timeout=30)
+
+    def borrow(_):
+        both_running.wait()
+        with workers.borrowing(8) as threads:
+            both_running.wait()
+            return threads
+
+    assert sorted(workers.map(borrow, range(2))) == [1, 2]
+    with workers.borrowing(8) as threads:
+        assert threads == 3

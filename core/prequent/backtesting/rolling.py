@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -133,6 +134,9 @@ class _Context:
 
     def map(self, work: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
         return self.session.workers.map(work, items)
+
+    def cores(self, most: int) -> AbstractContextManager[int]:
+        return self.session.workers.borrowing(most)
 
     def note(self, text: str) -> None:
         self.session.note(text)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from prequent.arrays import Floats
@@ -42,6 +43,12 @@ class Context(Protocol):
 
     def map(self, work: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
         """Do independent work on the free cores. It may nest. Each item should use one thread."""
+
+    def cores(self, most: int) -> AbstractContextManager[int]:
+        """Borrow idle cores for a library's own threads: `with context.cores(8) as threads`.
+
+        Other work waits until they are returned, so borrow for a short stretch at a time.
+        """
 
     def note(self, text: str) -> None:
         """Tell the user something, in a sentence."""

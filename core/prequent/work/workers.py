@@ -29,7 +29,8 @@ class Workers:
 
     def __init__(self, count: int, *cancel: threading.Event, width: int = 0) -> None:
         self._width = max(count, width)
-        self._permits = threading.Semaphore(count)
+        self._free, self._waiting = count, 0
+        self._changed = threading.Condition()
         self._thread = threading.local()
         self._cancel = cancel
 
@@ -63,11 +64,23 @@ class Workers:
         if not getattr(self._thread, "permitted", False):
             yield
             return
-        self._permits.release()
+        self._release(1)
         try:
             yield
         finally:
-            self._permits.acquire()
+            self._acquire()
+
+    @contextmanager
+    def borrowing(self, most: int) -> Iterator[int]:
+        """This thread's core and those that nobody is waiting for, up to `most` in all."""
+        own = 0 if getattr(self._thread, "permitted", False) else 1
+        with self._changed:
+            taken = max(0, min(self._free - self._waiting, most - 1 + own))
+            self._free -= taken
+        try:
+            yield max(1, taken + 1 - own)
+        finally:
+            self._release(taken)
 
     @contextmanager
     def holding(self, lock: threading.Lock) -> Iterator[None]:
@@ -85,6 +98,21 @@ class Workers:
         return work(item)
 
     def _permitted(self, work: Callable[[Item], Value], item: Item) -> Value:
-        with self._permits:
+        self._acquire()
+        try:
             self._thread.permitted = True
             return self._checked(work, item)
+        finally:
+            self._release(1)
+
+    def _acquire(self) -> None:
+        with self._changed:
+            self._waiting += 1
+            self._changed.wait_for(lambda: self._free)
+            self._waiting -= 1
+            self._free -= 1
+
+    def _release(self, count: int) -> None:
+        with self._changed:
+            self._free += count
+            self._changed.notify(count)

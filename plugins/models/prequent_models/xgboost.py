@@ -12,6 +12,8 @@ from pydantic import Field
 from prequent import Context, Examples, Floats, State, WindowModel, Windows, hookimpl
 from prequent_models.outputs import fit_each, predict_each
 
+_NUMBERS_PER_THREAD = 100_000
+
 
 class XGBoost(WindowModel):
     """XGBoost, a booster for each output. Options have the library's names and defaults."""
@@ -60,15 +62,15 @@ class XGBoost(WindowModel):
     """The loss for values. Direction is always learned with the logistic loss."""
     device: str = Field("auto", pattern=r"^(auto|cpu|gpu|cuda(:\d+)?)$")
     """Where to train: `cpu`, `cuda` or `cuda:N`. `auto` takes a GPU if there is one."""
-    n_jobs: int = Field(1, ge=-1, le=1024)
-    """Threads for each booster, or -1 for all. Boosters already train side by side."""
+    n_jobs: int = Field(-1, ge=-1, le=1024)
+    """The most threads for a booster, from idle cores. -1 leaves it to the size of the data."""
     random_state: int | None = Field(None, ge=0, lt=2**32)
     """A seed in place of the run's."""
 
     def fit(self, examples: Examples, context: Context) -> State:
         windows, targets = examples.gather()
         inputs = windows.flat.astype(np.float32)
-        options = self.model_dump(exclude={"n_estimators"})
+        options = self.model_dump(exclude={"n_estimators", "n_jobs"})
         if self.random_state is None:
             options["random_state"] = context.seed % 2**32
         if self.device == "auto":
@@ -78,18 +80,20 @@ class XGBoost(WindowModel):
         else:
             del options["scale_pos_weight"]
 
+        most = self.n_jobs if self.n_jobs > 0 else max(1, inputs.size // _NUMBERS_PER_THREAD)
+
         def train(target: Floats) -> xgboost.Booster:
-            if self.tree_method == "hist":
-                rows: xgboost.DMatrix = xgboost.QuantileDMatrix(
-                    inputs, target, max_bin=self.max_bin, nthread=self.n_jobs
-                )
-            else:
-                rows = xgboost.DMatrix(inputs, target, nthread=self.n_jobs)
-            booster = xgboost.train(
-                options, rows, self.n_estimators, callbacks=[_Checkpoint(context)]
-            )
-            booster.set_param({"device": "cpu"})  # where the windows to predict from lie
-            return booster
+            with context.cores(most) as threads:
+                rows = self._rows(inputs, target, threads)
+                booster = xgboost.Booster(options | {"nthread": threads}, [rows])
+            for tree in range(self.n_estimators):
+                context.checkpoint()
+                with context.cores(most) as free:
+                    if free != threads:
+                        booster.set_param("nthread", threads := free)
+                    booster.update(rows, tree)
+            booster.set_param({"device": "cpu", "nthread": 1})  # where the windows to predict lie
+            return booster.reset()
 
         return fit_each(targets, context, train)
 
@@ -103,20 +107,13 @@ class XGBoost(WindowModel):
     def restore(self, saved: State) -> State:
         return [self._booster(each) if isinstance(each, bytes) else float(each) for each in saved]
 
+    def _rows(self, inputs: np.ndarray, target: Floats, threads: int) -> xgboost.DMatrix:
+        if self.tree_method == "hist":
+            return xgboost.QuantileDMatrix(inputs, target, max_bin=self.max_bin, nthread=threads)
+        return xgboost.DMatrix(inputs, target, nthread=threads)
+
     def _booster(self, saved: bytes) -> xgboost.Booster:
-        return xgboost.Booster({"nthread": self.n_jobs}, model_file=bytearray(saved))
-
-
-class _Checkpoint(xgboost.callback.TrainingCallback):
-    """Lets a cancelled run stop between rounds."""
-
-    def __init__(self, context: Context) -> None:
-        super().__init__()
-        self._context = context
-
-    def after_iteration(self, model: object, epoch: int, evals_log: object) -> bool:
-        self._context.checkpoint()
-        return False
+        return xgboost.Booster({"nthread": 1}, model_file=bytearray(saved))
 
 
 @cache
