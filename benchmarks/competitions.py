@@ -8,19 +8,18 @@ Files are read from `benchmarks/` in the folder that PREQUENT_DATA names. Design
 
 import argparse
 import json
-import os
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import prequent
+from measures import DATA
 from prequent import Floats
 
-FOLDER = Path(os.environ.get("PREQUENT_DATA", "../shared/data")) / "benchmarks"
+FOLDER = DATA / "benchmarks"
 
 
 @dataclass(frozen=True)

@@ -63,10 +63,12 @@ def write_results(folder: Path, files: Mapping[str, Write], manifest: Mapping[st
     """Write every file under a hidden name, then move them all into place, `run.json` last.
 
     So a folder with a `run.json` holds one run's whole results. What an earlier run wrote and this
-    one does not, such as its saved model, moves to `earlier/`.
+    one does not, such as its saved model, moves to `earlier/`. So do its model and forecast
+    when this run is incomplete, and may have fallen back on the baseline.
     """
     described = json.dumps({**manifest, "files": list(files)}, indent=2, ensure_ascii=False)
-    stale = [name for name in _earlier_files(folder) if name not in files]
+    spared = () if manifest["complete"] else ("model.prequent", "forecast.csv")
+    stale = [name for name in _earlier_files(folder) if name not in files or name in spared]
     with ExitStack() as stack:
         for name, write in {MANIFEST: as_text(described + "\n"), **files}.items():
             write(stack.enter_context(replacing(folder / name)))

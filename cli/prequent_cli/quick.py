@@ -41,14 +41,14 @@ def _study(data: Mapping[str, Any], keys: Mapping[str, Any], host: Host) -> Stud
     direction = keys.get("predict") == "direction"
     keys["metrics"] = ["accuracy", "f1"] if direction else ["mae", "rmse", "mase", "coverage"]
     if not direction:
-        keys["levels"] = keys.get("levels") or [80, 95]
+        keys["levels"] = [80, 95]
     study = Study(Run(data=data, forecasters={}, **keys), **host)
     found = study.layout.model_dump(include={"time", "frequency", "date_order", "decimal"})
     if not study.layout.dated:
         del found["frequency"]
     data = {**data, **{key: value for key, value in found.items() if value is not None}}
     # Every origin of a long test span would take long and tell no more.
-    forecasts = sum(study.lengths.values()) // 5 * max(keys["horizon"], 1)
+    forecasts = study.count_origins() * max(keys["horizon"], 1)
     if forecasts > _MOST_FORECASTS:
         keys["backtest"] = {**keys.get("backtest", {}), "stride": _stride(forecasts)}
     forecasters = {name: {"model": name} for name in _CANDIDATES}

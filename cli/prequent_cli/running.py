@@ -3,8 +3,9 @@
 import platform
 import sys
 import time
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,6 @@ from prequent import (
     Host,
     IncompleteError,
     Note,
-    PrequentError,
     Result,
     Study,
 )
@@ -30,14 +30,25 @@ from prequent_verify import Verdict, beside_published, judge
 _LIBRARIES = ("prequent", "numpy", "pandas", "scikit-learn", "statsmodels", "xgboost", "jax")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Findings:
+    """What a run has in hand. Once there is a result, no later failure may cost it."""
+
     result: Result
-    forecast: pd.DataFrame | None
-    files: Mapping[str, Write]
-    error: PrequentError | None
-    """What went wrong after some results were in hand."""
     started: float
+    error: IncompleteError | None = None
+    forecast: pd.DataFrame | None = None
+    files: dict[str, Write] = field(default_factory=dict)
+
+    @contextmanager
+    def attempting(self, what: str) -> Iterator[None]:
+        try:
+            yield
+        except (Exception, KeyboardInterrupt) as failure:
+            cancelled = isinstance(failure, KeyboardInterrupt | CancelledError)
+            why = "The run was cancelled." if cancelled else str(failure) or repr(failure)
+            kind = CancelledError if cancelled else type(self.error or IncompleteError(""))
+            self.error = kind(f"{self.error or ''} The {what} is missing. {why}".strip())
 
 
 def investigate(study: Study, out: Path, host: Host, live: bool) -> Findings:
@@ -46,48 +57,47 @@ def investigate(study: Study, out: Path, host: Host, live: bool) -> Findings:
     check_folder(out, study.run)
     if live:
         study.check_future()
-    forecast, error = None, None
-    files: dict[str, Write] = {}
     with interruptible(host):
         try:
-            result = study.backtest()
+            findings = Findings(study.backtest(), started)
         except IncompleteError as incomplete:
             if incomplete.result is None:
                 raise
-            result, error = incomplete.result, incomplete
-    cancel = host.get("cancel")
-    if live and not (cancel and cancel.is_set()):
-        heard: list[Event] = []
-        try:
-            fitted = study.fit(result.best)
-            forecast = fitted.forecast(on_event=heard.append)
-            files["forecast.csv"] = as_csv(forecast)
-            model = fitted.to_bytes()
-            files["model.prequent"] = lambda file: file.write(model)
-        except (PrequentError, KeyboardInterrupt) as failure:
-            missing = "saved model" if files else "forecast"
-            kind = CancelledError if isinstance(failure, KeyboardInterrupt) else IncompleteError
-            reason = str(failure) or "The run was cancelled."
-            error = kind(f"{error or ''} The {missing} is missing. {reason}".strip())
-        said = [event for event in heard if isinstance(event, Note)]
-        result = replace(result, notes=list(dict.fromkeys([*result.notes, *said])))
-    return Findings(result, forecast, files, error, started)
+            findings = Findings(incomplete.result, started, incomplete)
+    if live:
+        with findings.attempting("forecast"):
+            _forecast(study, findings)
+    return findings
+
+
+def _forecast(study: Study, findings: Findings) -> None:
+    result, heard = findings.result, list[Event]()
+    fitted = study.fit(result.best)
+    findings.forecast = fitted.forecast(on_event=heard.append)
+    findings.files["forecast.csv"] = as_csv(findings.forecast)
+    later = [
+        replace(note, text=f"In the final fit, on all the data: {note.text}")
+        for note in (*fitted.notes, *heard)
+        if isinstance(note, Note) and note not in result.notes
+    ]
+    findings.result = replace(result, notes=[*result.notes, *later])
+    with findings.attempting("saved model"):
+        model = fitted.to_bytes()
+        findings.files["model.prequent"] = lambda file: file.write(model)
 
 
 def conclude(findings: Findings, out: Path, extra: Mapping[str, Write] | None = None) -> None:
     """Write the results and show them. Then raise what went wrong, if anything did."""
     result, forecast = findings.result, findings.forecast
     verdict, published = judge(result), beside_published(result)
-    files = {
-        **_tables(result, verdict, published),
-        **findings.files,
-        "report.html": as_text(render(result, forecast, verdict)),
-        **(extra or {}),
-    }
+    files = {**_tables(result, verdict, published), **findings.files, **(extra or {})}
+    with findings.attempting("report"):
+        files["report.html"] = as_text(render(result, forecast, verdict))
     write_results(out, files, _manifest(findings, verdict))
     for note in verdict.notes:
         print(note, file=sys.stderr)
-    print(f"Results are in {out}: open {out / 'report.html'}\n", file=sys.stderr)
+    report = f": open {out / 'report.html'}" if "report.html" in files else "."
+    print(f"Results are in {out}{report}\n", file=sys.stderr)
     summary.show_scores(result, verdict)
     if published is not None and result.recipe:
         summary.show_frame(f"Beside {result.recipe.citation}", published)

@@ -14,15 +14,15 @@ from typing import TypedDict, Unpack
 import numpy as np
 import pandas as pd
 
-from prequent.backtesting.checks import check_fit, check_future, check_options, task_for
+from prequent.backtesting.checks import check_fit, check_future, check_options, check_size, task_for
 from prequent.backtesting.contest import Contest, Entry
-from prequent.backtesting.folds import Cohort, Fold, backtest_folds
+from prequent.backtesting.folds import Cohort, Fold, backtest_folds, count_origins
 from prequent.backtesting.intervals import Calibration
 from prequent.backtesting.journal import Journal
 from prequent.backtesting.remarks import remarks, span_remarks
 from prequent.backtesting.result import Result
 from prequent.backtesting.rolling import make_context, settled, truth
-from prequent.backtesting.scoring import baselines, ranking
+from prequent.backtesting.scoring import baselines, ranking, tuning_metric
 from prequent.contracts.plugin import Task
 from prequent.contracts.recipe import Recipe
 from prequent.data import loading
@@ -67,8 +67,7 @@ class Study:
         with run.locating():
             # Names and options come first, since reading the data can take a while.
             self._plans(run.forecasters, Task(run.horizon, 0, run.predict))
-            with under("recipe"):
-                self._recipe = self._registry.build(Recipe, run.recipe) if run.recipe else None
+            self._recipe()
             data = anchored(run.data, Path())
             self._loaded = loading.load(data, run.horizon, self._registry, frame)
         self._panel = self._loaded.panel.through_last_reading()
@@ -78,10 +77,10 @@ class Study:
         """What was inferred about the data: its time column, its clock and its formats."""
         return self._loaded.layout
 
-    @property
-    def lengths(self) -> dict[str, int]:
-        """Each series' steps on the clock."""
-        return dict(zip(self._panel.names, self._panel.lengths.tolist(), strict=True))
+    def count_origins(self) -> int:
+        """How many origins the backtest has, over all series."""
+        with self.run.locating():
+            return count_origins(backtest_folds(self._panel, self.run.backtest))
 
     def with_run(self, run: Run) -> Study:
         """Another run on the data that this one has read. Its `data` is not read again."""
@@ -136,7 +135,7 @@ class Study:
             epochs=list(journal.epochs),
             trials=list(journal.trials),
             seconds={name: each.seconds for name, each in entries.items()},
-            recipe=self._recipe,
+            recipe=self._recipe(),
             _scores={name: each.scores for name, each in entries.items()},
             _metrics=metrics,
             _panel=panel,
@@ -170,12 +169,18 @@ class Study:
                     lambda: Calibration.fit(session, plan, panel) if run.levels else None,
                 )
         journal.sum_up(name)
-        return Fitted.of(name, run, self._loaded, trained, calibration, self._registry)
+        fitted = Fitted.of(name, run, self._loaded, trained, calibration, self._registry)
+        return replace(fitted, notes=tuple(journal.notes))
+
+    def _recipe(self) -> Recipe | None:
+        with under("recipe"):
+            return self._registry.build(Recipe, self.run.recipe) if self.run.recipe else None
 
     def _arranged(self) -> tuple[list[Cohort], Task, dict[str, Plan]]:
         run, panel = self.run, self._panel
         with run.locating():
             cohorts = backtest_folds(panel, run.backtest)
+            check_size(cohorts, run.horizon)
             fold = max((cohort[0] for cohort in cohorts), key=lambda each: each.own.max())
             task = task_for(run, panel, fold)
             ranking(run.metrics, task, self._registry)
@@ -218,7 +223,7 @@ class Study:
             *filter(None, [left, host.get("cancel")]),
             width=cluster.width if cluster else 0,
         )
-        metric = ranking(run.metrics, task, self._registry)[0]
+        metric = tuning_metric(run.metrics, task, self._registry)
         for text in self._loaded.notes:
             journal(Note("", text))
         for note in remarks(run, self._panel, task, plans):

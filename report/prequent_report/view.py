@@ -49,7 +49,7 @@ class View:
         self.lookahead = result.lookahead
         self.names = [*result.ranking, *self.lookahead]
         """The honest forecasters by rank, then those that look ahead."""
-        self.baseline = next(name for name in self.names if name in result.baselines)
+        self.baseline = result.baseline
         self.leader = next((n for n in result.ranking if n not in result.baselines), result.best)
         """The best forecaster that is no baseline, if there is one."""
         self._explanations: dict[str, Explanation] = {}

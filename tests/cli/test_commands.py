@@ -187,3 +187,24 @@ def test_without_a_run_file_a_message_names_the_flag(prequent):
     assert code == 2
     assert "--duplicates" in err
     assert "data.duplicates" not in err
+
+
+def test_a_failing_report_costs_no_other_result_nor_an_earlier_model(
+    prequent, tmp_path, monkeypatch
+):
+    prequent("run run.yaml --out out")
+    before = contents(tmp_path / "out")
+    monkeypatch.setattr("prequent_cli.running.render", lambda *_: 1 / 0)
+    code, _, err = prequent("run run.yaml --out out")
+    assert code == 1
+    assert "The report is missing" in err
+    assert set(before) - set(contents(tmp_path / "out")) == {"report.html"}
+    assert contents(tmp_path / "out/earlier")["model.prequent"] == before["model.prequent"]
+
+
+def test_what_the_final_fit_chose_is_recorded(prequent, tmp_path):
+    (tmp_path / "run.yaml").write_text(RUN.replace("{model: ridge, decomposer: stl}", "auto"))
+    prequent("run run.yaml --out out")
+    manifest = json.loads((tmp_path / "out/run.json").read_text())
+    assert manifest["best"] == "mine"
+    assert any("In the final fit" in note and "auto chose" in note for note in manifest["notes"])

@@ -187,3 +187,22 @@ def test_a_model_that_cannot_use_a_column_says_so():
 def test_a_year_given_as_the_test_span_is_pointed_out():
     result = prequent.backtest(run_of(backtest={"test": "2023"}), daily(weekly_wave(2500)))
     assert "For a year, write 2023-01-01" in notes(result)
+
+
+def test_dotted_dates_are_day_first_unless_the_run_says_otherwise():
+    frame = pd.DataFrame({"t": [f"{first:02}.01.2024" for first in range(1, 13)], "y": 1.0})
+    for data, last in (({}, "2024-01-12"), ({"date_order": "mdy"}, "2024-12-01")):
+        assert prequent.read(run_of(data=data), frame)["t"].max() == pd.Timestamp(last)
+
+
+@pytest.mark.parametrize("spelling", ["%d-%b", "%b %d"])
+def test_days_without_a_year_are_refused_rather_than_read_as_months(spelling):
+    frame = pd.DataFrame({"t": pd.date_range("2023", periods=90).strftime(spelling), "y": 1.0})
+    with pytest.raises(InputError, match="with no year"):
+        prequent.read(run_of(), frame)
+
+
+def test_where_keeps_a_code_as_typed_and_reads_numbers_one_way(tmp_path):
+    (tmp_path / "run.yaml").write_text("data: {target: y, where: {shop: 007, size: 1}}\nhorizon: 1")
+    frame = daily([1.0, 2, 3, 4], shop=["007", "7", "007", "007"], size=["1", "1", "1,000", "2.5"])
+    assert prequent.read(prequent.Run.from_yaml(tmp_path / "run.yaml"), frame)["y"].tolist() == [1]

@@ -36,14 +36,15 @@ def with_other_future(frame, origin, random):
 
 def moved(run, frame, origin, random):
     """How many forecasts up to the origin change with the data after it."""
-    before, after = (
-        prequent.backtest(run, each).forecasts.query("forecaster == 'f'")
-        for each in (frame, with_other_future(frame, origin, random))
-    )
+    results = [
+        prequent.backtest(run, each) for each in (frame, with_other_future(frame, origin, random))
+    ]
+    assert not any(result.fallbacks for result in results)
+    before, after = (result.forecasts.query("forecaster == 'f'") for result in results)
     columns = before.columns[before.columns.str.match("forecast$|lo_|hi_")]
     same = np.isclose(before[columns], after[columns], rtol=1e-10, equal_nan=True).all(axis=1)
     earlier = (before["origin"] <= origin).to_numpy()
-    assert earlier.any()
+    assert before.loc[earlier, columns].notna().any().all()
     return int((~same[earlier]).sum())
 
 

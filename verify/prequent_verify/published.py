@@ -13,7 +13,7 @@ def beside_published(result: Result) -> pd.DataFrame | None:
     if result.recipe is None or not result.recipe.published:
         return None
     values = result.scores.set_index(["forecaster", "metric", "step"])["value"].to_dict()
-    baseline = next(name for name in result.ranking if name in result.baselines)
+    baseline = result.baseline
     rows = []
     for figure in result.recipe.published:
         step = "all" if figure.step is None else figure.step

@@ -29,7 +29,7 @@ class Verdict:
 
 def judge(result: Result) -> Verdict:
     """Test every forecaster against the best baseline."""
-    baseline = next(name for name in result.ranking if name in result.baselines)
+    baseline = result.baseline
     tables = [
         compare(result, name, baseline).assign(lookahead=name in result.lookahead)
         for name in result.outcomes

@@ -1,10 +1,11 @@
 """Refusing, before any training, what a run cannot do with its data."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from prequent.backtesting.folds import Fold
+from prequent.backtesting.folds import Cohort, Fold, count_origins
 from prequent.backtesting.tuning import build_tuner, tuning_folds
 from prequent.contracts.plugin import Task
 from prequent.data.panel import Panel
@@ -14,6 +15,8 @@ from prequent.fitting.plan import Plan, typical
 from prequent.spec.run import Run
 
 SEASONS_NEEDED = 1.5
+MAX_FORECASTS = 200_000_000
+"""Origins times steps, for each forecaster."""
 
 
 def task_for(run: Run, panel: Panel, fold: Fold) -> Task:
@@ -39,6 +42,16 @@ def task_for(run: Run, panel: Panel, fold: Fold) -> Task:
         problem = "Horizon 0 estimates the target from other columns. Name some under `data.past`."
         raise InputError(problem, ("horizon",))
     return Task(run.horizon, length, run.predict, periods, past, known, run.levels, target)
+
+
+def check_size(cohorts: Sequence[Cohort], horizon: int) -> None:
+    count = count_origins(cohorts) * horizon
+    if count > MAX_FORECASTS:
+        raise InputError(
+            f"This backtest makes {count:,} forecasts with each forecaster; the limit is "
+            f"{MAX_FORECASTS:,}. Raise `stride`, or shorten `test`.",
+            ("backtest",),
+        )
 
 
 def check_options(plan: Plan, registry: Registry) -> None:

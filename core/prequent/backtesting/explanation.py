@@ -14,6 +14,7 @@ from prequent.fitting.pipeline import Pipeline
 from prequent.fitting.session import Session
 from prequent.fitting.trained import Trained
 from prequent.windows.components import Components
+from prequent.windows.inputs import labels
 from prequent.windows.source import Source
 
 _COMPONENT_STEPS = 1000
@@ -37,14 +38,16 @@ class Explanation:
 def explain(session: Session, trained: Trained, panel: Panel, origins: Ints) -> Explanation:
     runs = list(panel.runs(origins))
     served = [run for run in runs if trained.shared or panel.names[run[0]] in trained.own]
-    series, rows = max(served or runs, key=lambda run: run[1].stop - run[1].start)
+    series, rows = max(
+        served or runs, key=lambda run: (run[1].stop - run[1].start, panel.lengths[run[0]])
+    )
     name, alone = panel.names[series], panel.only(series)
     pipeline = trained.own.get(name, trained.shared)
     if pipeline is None:
         return Explanation(name)
     transformed = pipeline.transformed(alone)
     components = None
-    if pipeline.plan.decomposer:
+    if pipeline.plan.decomposer and alone.lengths[0] >= pipeline.plan.span:
         latest = np.arange(alone.lengths[0])[pipeline.plan.span - 1 :][-_COMPONENT_STEPS:]
         parts = Components(pipeline.plan, Source(transformed), session)
         components = pd.DataFrame(parts.at(latest)[:, -1], alone.times[latest], list(parts.names))
@@ -79,35 +82,23 @@ def _contributions(
     if not isinstance(models, FromWindows) or len(origins) < 2:
         return None
     origins = origins[:: -(-len(origins) // _SAMPLE)]
-    parts = list(plan.decomposer.plugin.components) if plan.decomposer else []
 
     def swapped(name: str, windows: Windows, component: int | None) -> Windows:
-        own = [panel.columns[0], *parts] if component is None else [parts[component]]
-        own = own if panel.horizon else []
-        labels = (
-            [*own, *panel.columns[1:], *panel.known_columns],
-            [*panel.known_columns, *["calendar"] * panel.calendar.shape[1]],
-            [*[""] * len(panel.static_columns), *own[len(own) > 1 :], "level"],
-        )
-        if not parts:
-            labels[2][len(panel.static_columns) :] = ["level"]
         order = np.random.default_rng(session.seed).permutation(len(windows))
         arrays = (windows.sequence, windows.ahead, windows.static)
-        chosen = (np.array([each == name for each in names], dtype=bool) for names in labels)
+        named = zip(arrays, labels(plan, panel, component), strict=True)
         return Windows(
-            *(
-                np.where(mask[: array.shape[-1]], array[order], array)
-                for array, mask in zip(arrays, chosen, strict=True)
-            )
+            *(np.where(np.isin(each, name), array[order], array) for array, each in named)
         )
 
-    names = [*panel.columns[1:], *panel.known_columns, *["calendar"][: panel.calendar.shape[1]]]
-    if panel.horizon:
-        names += [
-            *panel.columns[: not plan.separate],
-            *parts,
-            *["level"][: plan.lag * plan.spec.level],
-        ]
+    # A static column is the same at all of one series' origins, so swapping it shows nothing.
+    names = dict.fromkeys(
+        name
+        for fit in models.heads[0]
+        for part in labels(plan, panel, fit.component)
+        for name in part
+        if name not in panel.static_columns
+    )
     usual = models.predict(session, plan, panel, origins)
     moved = {
         name: np.mean(

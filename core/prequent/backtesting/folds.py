@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -14,8 +15,6 @@ from prequent.errors import InputError, suggest
 from prequent.spec.run import Backtest
 
 MAX_COHORTS = 8
-MAX_FORECASTS = 200_000_000
-"""Origins times steps, for each forecaster."""
 
 
 @dataclass(frozen=True)
@@ -40,18 +39,13 @@ Cohort = list[Fold]
 def backtest_folds(panel: Panel, backtest: Backtest) -> list[Cohort]:
     """The folds that a run asks for, or an `InputError` with the numbers."""
     if backtest.test_series:
-        cohorts = [[_held_out_series(panel, backtest)]]
-    else:
-        refit = None if backtest.refit == "never" else backtest.refit
-        cohorts = last_steps(panel, _test_steps(panel, backtest.test), backtest.stride, refit)
-    count = sum(len(fold.origins) for cohort in cohorts for fold in cohort) * panel.horizon
-    if count > MAX_FORECASTS:
-        raise InputError(
-            f"This backtest makes {count:,} forecasts with each forecaster; the limit is "
-            f"{MAX_FORECASTS:,}. Raise `stride`, or shorten `test`.",
-            ("backtest",),
-        )
-    return cohorts
+        return [[_held_out_series(panel, backtest)]]
+    refit = None if backtest.refit == "never" else backtest.refit
+    return last_steps(panel, _test_steps(panel, backtest.test), backtest.stride, refit)
+
+
+def count_origins(cohorts: Sequence[Cohort]) -> int:
+    return sum(len(fold.origins) for cohort in cohorts for fold in cohort)
 
 
 def last_steps(panel: Panel, test: Ints, stride: int = 1, refit: int | None = None) -> list[Cohort]:

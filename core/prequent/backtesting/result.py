@@ -60,6 +60,11 @@ class Result:
         return [name for name in BASELINES if name in self.outcomes]
 
     @property
+    def baseline(self) -> str:
+        """The best of the baselines."""
+        return next(name for name in self.ranking if name in BASELINES)
+
+    @property
     def lookahead(self) -> list[str]:
         """The forecasters that were allowed to see the future."""
         asked = self.run.forecasters

@@ -1,6 +1,7 @@
 """The baselines and metrics of a run, and applying a metric."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from prequent.contracts.metric import Metric, Outcomes, Score
 from prequent.contracts.plugin import Task
 from prequent.discovery.part import Part
 from prequent.discovery.registry import Registry
-from prequent.errors import PluginError
+from prequent.errors import InputError, PluginError
 from prequent.spec.forecaster import Forecaster
 from prequent.spec.run import BASELINES, baseline
 from prequent.spec.section import PluginSpec
@@ -31,6 +32,15 @@ def ranking(specs: Sequence[PluginSpec], task: Task, registry: Registry) -> list
         leader = Part.build(registry, Metric, default, "metrics")
     ordered = [leader, *(metric for metric in metrics if metric is not leader)]
     return [metric.prepared(task) for metric in ordered]
+
+
+def tuning_metric(specs: Sequence[PluginSpec], task: Task, registry: Registry) -> Part[Metric]:
+    """The ranking metric; or the default, if that needs intervals, which inner backtests lack."""
+    leader = ranking(specs, task, registry)[0]
+    try:
+        return leader.prepared(replace(task, levels=()))
+    except InputError:
+        return ranking((), task, registry)[0]
 
 
 def scores(metric: Part[Metric], outcomes: Outcomes) -> dict[str, Score]:

@@ -132,8 +132,6 @@ def _date(text: str, order: DateOrder) -> dt.date | None:
     tokens = re.findall(r"\d+|[^\W\d_]+|:", text.lower())
     figures = [token for token in tokens if token.isdecimal()]
     words = [token for token in tokens if not token.isdecimal() and not _FILLER.fullmatch(token)]
-    if "." in text and order == "mdy":
-        order = "dmy"  # Nobody who writes dates with dots puts the month first.
     try:
         date = _worded(figures, *words) if len(words) == 1 else None
         date = date if words else _figured(figures, order)

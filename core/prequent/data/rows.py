@@ -10,7 +10,7 @@ from prequent.arrays import Mask
 from prequent.contracts.reader import Reader
 from prequent.data.cells import Column, distinct, labels, text
 from prequent.data.columns import Cells
-from prequent.data.numbers import is_number, number
+from prequent.data.numbers import is_number, read_numbers
 from prequent.data.times import Times
 from prequent.errors import InputError, suggest
 
@@ -27,10 +27,11 @@ def matching(cells: Cells, where: dict[str, Any]) -> Cells:
         texts = {text(value) for value in values}
         figures = {float(value) for value in values if isinstance(value, int | float)}
         codes, found = distinct(cells.columns[name])
-        hits = [
-            text(cell) in texts or bool(figures and figures & {*number(cell)}) for cell in found
-        ]
-        if not (rows := np.array(hits)[codes]).any():
+        rows = np.array([text(cell) in texts for cell in found])[codes]
+        if figures:
+            readings = read_numbers(cells.columns[name])
+            rows |= np.isin(readings.under(readings.mark), list(figures))
+        if not rows.any():
             remedy = suggest(next(iter(values), ""), filter(None, map(text, found[:1000])))
             raise InputError(
                 f"No row of {cells.sources[0].label} has {wanted!r} under {name!r}. {remedy}",

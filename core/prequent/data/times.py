@@ -29,6 +29,8 @@ from prequent.errors import InputError
 from prequent.spec.data import Data, DateOrder
 
 _RANGE = [np.datetime64(str(year), "us").astype(np.int64) for year in (YEARS.start, YEARS.stop)]
+_DOTTED = re.compile(r"\D*\d+\. ?\d+\.")
+_WITHOUT_YEAR = re.compile(r"\d\d?\W+[^\W\d]+\W*|[^\W\d]+\W+\d\d?")
 _WORDING = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _SPREADSHEET_EPOCH = -25569 * DAY
 
@@ -73,12 +75,27 @@ def read_times(
         return _counted_dates(_numeric(column, data), name, data, layout, notes)
     codes, stamps = distinct(column)
     dates = read_dates([text(stamp) for stamp in stamps])
-    order = _order(dates, codes, cells, name, data, layout)
+    dotted = sum(bool(_DOTTED.match(each)) for each in texts) > len(texts) / 2
+    order = _order(dates, dotted, codes, cells, name, data, layout)
     if order:
         notes.append(f"Dates are read {_WORDING[order]}.")
     walls = dates.walls[order or dates.orders()[0]][codes]
+    if any(map(_WITHOUT_YEAR.fullmatch, texts)):
+        _refuse_days_as_years(walls, cells, name)
     offsets = None if np.isnan(dates.offsets).all() else dates.offsets[codes]
     return Times(walls, walls == NO_DATE, offsets=offsets, order=order)
+
+
+def _refuse_days_as_years(walls: Ints, cells: Cells, name: str) -> None:
+    """`Jan 24` is a month, unless the next rows go on with `Jan 25` and `Jan 26`."""
+    rows = np.flatnonzero(walls != NO_DATE)
+    moves = np.diff(walls[rows].astype("datetime64[us]").astype("datetime64[M]").astype(np.int64))
+    if 2 * (np.abs(moves) == 12).sum() > np.count_nonzero(moves):
+        raise InputError(
+            f"{cells.cite(name, int(rows[0]))} seems to be a day and a month with no year. "
+            "Write the dates with their year, in four digits.",
+            ("data", "time"),
+        )
 
 
 def _typed(column: Column) -> Times | None:
@@ -141,13 +158,22 @@ def _are_serials(days: Floats, name: str) -> bool:
 
 
 def _order(
-    dates: Dates, codes: Ints, cells: Cells, name: str, data: Data, layout: Layout | None
+    dates: Dates,
+    dotted: bool,
+    codes: Ints,
+    cells: Cells,
+    name: str,
+    data: Data,
+    layout: Layout | None,
 ) -> DateOrder | None:
     """The order of day and month, or None where it makes no difference."""
     if dates.agree(list(dates.walls)):
         return None
     orders = dates.orders()
     stated = (layout.date_order if layout else None) or data.date_order
+    if dotted and "dmy" in orders and data.date_order != "mdy":
+        # Those who write dates with dots put the day first.
+        orders = [order for order in orders if order != "mdy"]
     # Newer data may have been saved another way, so its own dates outrank a saved order.
     if stated and (stated in orders or not layout):
         return stated

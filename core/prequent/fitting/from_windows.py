@@ -68,7 +68,7 @@ class FromWindows:
         )
         key = (
             (panel.digest, lengths.tobytes(), plan.window, repr(design), plan.model_task),
-            (repr(plan.model), repr(plan.decomposer)),
+            (repr(plan.model), repr(plan.decomposer), session.seed),
         )
 
         def fit_once(job: tuple[tuple[int, ...], int | None]) -> Fit:

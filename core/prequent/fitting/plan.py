@@ -17,9 +17,12 @@ from prequent.discovery.part import Part
 from prequent.discovery.registry import Registry
 from prequent.errors import InputError, under
 from prequent.lazy import lazy
-from prequent.spec.forecaster import MAX_WINDOW, Forecaster
+from prequent.spec.forecaster import Forecaster
 from prequent.spec.run import BASELINES
 from prequent.spec.section import validate
+
+_DEFAULT_NUMBERS = 2048
+"""The most that a default window holds, over all its columns."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,8 @@ class Plan:
             return self.spec.window
         task = self.task
         wanted = max(task.season or 0, min(2 * task.horizon, 512), 8) if task.horizon else 4
-        return max(1, min(wanted, (task.length - task.horizon) // 3, MAX_WINDOW))
+        affordable = max(8, _DEFAULT_NUMBERS // (1 + len(task.past) + len(task.known)))
+        return max(1, min(wanted, (task.length - task.horizon) // 3, affordable))
 
     @lazy
     def lag(self) -> int:

@@ -49,6 +49,8 @@ class Fitted:
     """The time at which each series' training ended."""
     _registry: Registry
     _training: Panel | None = None
+    notes: tuple[Note, ...] = ()
+    """What the fit had to say. They are not saved."""
 
     @classmethod
     def of(
@@ -107,7 +109,7 @@ class Fitted:
         codec, calibration = Codec(self._registry), self._calibration
         content = {
             "name": self.name,
-            "data": self.data.model_dump(mode="json"),
+            "data": self.data.model_dump(mode="json", exclude_defaults=True),
             "layout": self._layout.model_dump(mode="json"),
             "ends": self._ends,
             "calibration": calibration
@@ -125,7 +127,11 @@ class Fitted:
             return self._training
         spec, frame = self.data, data if isinstance(data, pd.DataFrame) else None
         if not isinstance(data, pd.DataFrame):
-            paths = fspath(data) if isinstance(data, str | PathLike) else list(map(fspath, data))
+            paths = (
+                fspath(data)
+                if isinstance(data, str | PathLike)
+                else [fspath(each) for each in data]
+            )
             spec = anchored(spec.model_copy(update={"path": paths}), Path())
         loaded = loading.load(spec, self.task.horizon, self._registry, frame, self._layout)
         for text in loaded.notes:
@@ -148,6 +154,8 @@ class Fitted:
         if len(rows) > len(origins):
             forecasts = self._trained.attempt(session.muted(), panel, rows).forecasts
             errors = truth(panel, rows, self.task).actual - forecasts
+            served = ~np.isnan(forecasts[:, 0]) | np.isin(rows, origins)
+            rows, errors = rows[served], errors[served]
         widths = self._calibration.widths(panel, rows, errors, levels)
         widths = widths[:, np.searchsorted(rows, origins)]
         if lacking := shortfall(widths, levels):

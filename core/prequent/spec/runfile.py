@@ -1,6 +1,7 @@
 """Reading and writing YAML, keeping the line of each key for error messages."""
 
 import io
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +14,13 @@ MAX_BYTES = 200_000
 MAX_DEPTH = 30
 MAX_VALUES = 100_000
 """Counted with aliases expanded."""
+
+_TEXT = "tag:yaml.org,2002:str"
+_NULL = "tag:yaml.org,2002:null"
+_NAMES = {
+    ("backtest", "test_series"),
+    *(("data", role) for role in ("time", "target", "series", "past", "known", "static")),
+}
 
 Key = tuple[str | int, ...]
 
@@ -122,13 +130,6 @@ def _lines(path: Path, node: Any, key: Key) -> Iterator[tuple[Key, int]]:
                 name.tag = _TEXT
             yield (*key, text), line
             yield from _lines(path, value, (*key, text))
-    elif key[:2] in _NAMES and node.tag != _NULL:
-        node.tag = _TEXT
-
-
-_TEXT = "tag:yaml.org,2002:str"
-_NULL = "tag:yaml.org,2002:null"
-_NAMES = {
-    ("backtest", "test_series"),
-    *(("data", role) for role in ("time", "target", "series", "past", "known", "static")),
-}
+    elif node.tag != _NULL:
+        code = key[:2] == ("data", "where") and re.fullmatch(r"0\d+", node.value)
+        node.tag = _TEXT if code or key[:2] in _NAMES else node.tag

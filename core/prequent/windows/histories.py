@@ -52,12 +52,11 @@ class LazyHistories:
                     readings = panel.values[first : origin + 1, 0]
                 else:
                     values = readings = self.component[row, -length:]
-                past = [column.history(origin)[-length:] for column in source.past]
                 yield History(
                     series=panel.names[series],
                     values=values,
                     readings=readings,
-                    past=np.column_stack(past) if past else np.empty((length, 0)),
+                    past=source.past_history(origin)[-length:],
                     known=source.known_or_zero[first : origin + 1 + panel.horizon],
                     static=panel.static[series],
                     fresh=length - seen,

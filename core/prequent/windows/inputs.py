@@ -162,3 +162,21 @@ class Batch:
         if inputs.plan.spec.level:
             levels.append((last - center) * inverse(scale.spread[:, :1]))
         return [(values - values[:, -1:]) * shrink for values, _ in parts], levels
+
+
+def labels(plan: Plan, panel: Panel, component: int | None) -> tuple[list[str], ...]:
+    """The input behind each column of a batch's `sequence`, `ahead` and `static`."""
+    target, *past = panel.columns
+
+    def own(name: str) -> str:
+        return f"{name} of {target}" if name in (*past, *panel.known_columns) else name
+
+    parts = list(map(own, plan.decomposer.plugin.components if plan.decomposer else ()))
+    parts = parts if component is None else [parts[component]]
+    itself = [target] if panel.horizon and component is None else []
+    levels = [*parts, *([own("level")] if plan.spec.level else [])] if plan.lag else []
+    return (
+        [*itself, *parts, *past, *panel.known_columns],
+        [*panel.known_columns, *["calendar"] * panel.calendar.shape[1]],
+        [*panel.static_columns, *levels],
+    )

@@ -85,6 +85,20 @@ class Source:
     def first(self) -> Ints:
         return np.repeat(self.panel.starts, self.panel.lengths + self.panel.horizon)
 
+    def past_history(self, origin: int) -> Floats:
+        """`(length, past)`: the series' `past` columns up to an origin."""
+        if all(column.last[origin] == origin for column in self.past):
+            return self._filled_past[self.first[origin] : origin + 1]
+        return np.column_stack([column.history(origin) for column in self.past])
+
+    @lazy
+    def _filled_past(self) -> Floats:
+        filled = np.empty((len(self.first), len(self.past)))
+        for into, column in zip(filled.T, self.past, strict=True):
+            into[:] = column.filled
+        filled.flags.writeable = False
+        return filled
+
     def _last(self, values: Floats) -> Ints:
         last = np.maximum.accumulate(np.where(np.isnan(values), -1, np.arange(len(values))))
         last[last < self.first] = -1

@@ -2,8 +2,9 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -46,13 +47,14 @@ class Workers:
         items = list(items)
         if min(len(items), self._width) <= 1:
             return [self._checked(work, item) for item in items]
+        futures: list[Future[Value]] = [Future() for _ in items]
+        queue = deque(zip(futures, items, strict=True))
         with self.idle():
-            pool = ThreadPoolExecutor(min(len(items), self._width), "prequent")
             try:
-                futures = [pool.submit(self._permitted, work, item) for item in items]
+                self._start_lane(work, queue, self._width)
                 return [future.result() for future in futures]
             finally:
-                pool.shutdown(wait=False, cancel_futures=True)
+                queue.clear()
 
     def both(self, first: Callable[[], Item], second: Callable[[], Value]) -> tuple[Item, Value]:
         results: list[Any] = self.map(lambda work: work(), (first, second))
@@ -97,13 +99,34 @@ class Workers:
         self.checkpoint()
         return work(item)
 
-    def _permitted(self, work: Callable[[Item], Value], item: Item) -> Value:
-        self._acquire()
-        try:
+    def _start_lane(
+        self, work: Callable[[Item], Value], queue: deque[tuple[Future[Value], Item]], lanes: int
+    ) -> None:
+        """A thread that works through the queue.
+
+        It starts the next lane only once it has a core itself, so waiting items are not threads.
+        """
+
+        def run(more: int) -> None:
             self._thread.permitted = True
-            return self._checked(work, item)
-        finally:
-            self._release(1)
+            while queue:
+                self._acquire()
+                try:
+                    future, item = queue.popleft()
+                except IndexError:
+                    self._release(1)
+                    return
+                try:
+                    if more and queue:
+                        self._start_lane(work, queue, more)
+                    more = 0
+                    future.set_result(self._checked(work, item))
+                except BaseException as error:
+                    future.set_exception(error)
+                finally:
+                    self._release(1)
+
+        threading.Thread(target=run, args=(lanes - 1,), name="prequent").start()
 
     def _acquire(self) -> None:
         with self._changed:

@@ -42,13 +42,16 @@ class Smape(Mae):
 
     def loss(self, outcomes: Outcomes) -> Floats:
         both = np.abs(outcomes.actual) + np.abs(outcomes.forecast)
-        return 200 * np.abs(outcomes.error) / np.where(both == 0, 1, both)
+        loss: Floats = 200 * np.abs(outcomes.error) / np.where(both == 0, 1, both)
+        return loss
 
 
 class Mase(Relative):
     """Mean absolute error over the seasonal naive forecast's on the training span, as in M4."""
 
-    undefined: ClassVar[str] = "for a series that never changed over a season in training"
+    undefined: ClassVar[str] = (
+        "for a series that never changed over a season in its own training span, or has none"
+    )
 
     def size(self, outcomes: Outcomes) -> Floats:
         lag = outcomes.season or 1

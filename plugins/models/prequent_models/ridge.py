@@ -5,8 +5,20 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from prequent import Context, Examples, Floats, Model, State, WindowModel, Windows, hookimpl
+from prequent import (
+    Context,
+    Examples,
+    Floats,
+    InputError,
+    Model,
+    State,
+    WindowModel,
+    Windows,
+    hookimpl,
+)
 
+MAX_INPUTS = 10_000
+"""Its memory grows with their square, and its time with their cube."""
 _ALPHAS = 10.0 ** np.arange(-3, 6.5, 0.5)
 
 
@@ -21,6 +33,11 @@ class Ridge(WindowModel):
         for windows, targets in examples.chunks():
             rows = np.concatenate([windows.flat, targets], axis=1)
             if sums is None:
+                if windows.flat.shape[1] > MAX_INPUTS:
+                    raise InputError(
+                        f"A row has {windows.flat.shape[1]:,} inputs, and ridge takes "
+                        f"{MAX_INPUTS:,}. Shorten the window, or use fewer columns."
+                    )
                 # Summing around a first estimate of the mean keeps unscaled inputs precise.
                 origin, sums, products = rows.mean(axis=0), 0.0, np.zeros((rows.shape[1],) * 2)
             rows -= origin

@@ -41,7 +41,9 @@ def stretches(histories: Histories, extent: dict[str, int]) -> Iterator[Stretch]
     last, lengths = None, list[int]()
     for history in histories:
         length = len(history.readings)
-        if last is not None and (history.fresh == length or lengths[0] < extent["length"]):
+        if last is not None and (
+            history.fresh == length or _settled(length, extent) != _settled(lengths[0], extent)
+        ):
             yield _stretch(last, lengths, extent)
             lengths = []
         last = history
@@ -50,8 +52,18 @@ def stretches(histories: Histories, extent: dict[str, int]) -> Iterator[Stretch]
         yield _stretch(last, lengths, extent)
 
 
+def _settled(length: int, extent: dict[str, int]) -> int:
+    """The rows that set the starting point: as many as in training, or nearly all there are.
+
+    Rounding down by up to a sixteenth lets neighbouring origins share one pass of the filter.
+    """
+    if length >= extent["length"]:
+        return extent["length"]
+    return length - length % (1 << max(length.bit_length() - 5, 0))
+
+
 def _stretch(last: History, lengths: list[int], extent: dict[str, int]) -> Stretch:
-    end = min(lengths[0], extent["length"])
+    end = _settled(lengths[0], extent)
     start = int(np.flatnonzero(~np.isnan(last.readings[:end]))[-extent["readings"] :][0])
     return Stretch(
         last.readings[start:], last.known[start:], np.array(lengths) - start, end - start

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import sklearn
 from pydantic import ConfigDict, Field, model_validator
 from sklearn.base import RegressorMixin, is_classifier
 from sklearn.utils import all_estimators, get_tags
@@ -125,7 +126,7 @@ class Sklearn(WindowModel):
                 "which is not known to be safe to load. Choose other options or another estimator.",
                 key=("estimator",),
             )
-        return {**state, "fitted": saved}
+        return {**state, "fitted": saved, "version": sklearn.__version__}
 
     def restore(self, saved: State) -> State:
         import skops.io
@@ -137,7 +138,8 @@ class Sklearn(WindowModel):
         if not all(isinstance(each, float | _estimators()[self.estimator]) for each in fitted):
             raise InputError(
                 f"The saved {self.estimator} holds objects that do not belong in one, so it was "
-                "not loaded. Fit and save it again."
+                f"not loaded. It was saved with scikit-learn {saved['version']}, and this is "
+                f"{sklearn.__version__}. Install that version, or fit and save it again."
             )
         return {**saved, "fitted": fitted}
 

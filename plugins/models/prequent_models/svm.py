@@ -60,7 +60,19 @@ class Svm(WindowModel):
                 f"The SVM with C = {self.C:g} did not converge in {self.max_iter:,} iterations. "
                 "Lower `C` or raise `max_iter`."
             )
-        return {"inputs": inputs, "gamma": gamma, "classify": classify, "machines": machines}
+        # Only the support vectors are kept; and the first row, as a kernel needs one.
+        solved = [each for each in machines if not isinstance(each, float)]
+        supports = np.any([each["weights"] for each in solved], axis=0) | (
+            np.arange(len(inputs)) == 0
+        )
+        for each in solved:
+            each["weights"] = each["weights"][supports]
+        return {
+            "inputs": inputs[supports],
+            "gamma": gamma,
+            "classify": classify,
+            "machines": machines,
+        }
 
     def predict(self, state: State, windows: Windows) -> Floats:
         batches = np.split(windows.flat, range(_BATCH, len(windows), _BATCH))

@@ -90,7 +90,7 @@ class XGBoost(WindowModel):
                 context.checkpoint()
                 with context.cores(most) as free:
                     if free != threads:
-                        booster.set_param("nthread", threads := free)
+                        booster.set_param({"nthread": (threads := free)})
                     booster.update(rows, tree)
             booster.set_param({"device": "cpu", "nthread": 1})  # where the windows to predict lie
             return booster.reset()

@@ -93,3 +93,9 @@ def test_a_new_series_that_has_not_moved_yet_gets_no_interval_rather_than_a_cert
     frame = panel(a=daily(weekly_wave()), new=daily([5.0, 5.0]))
     forecast = prequent.fit(run_of("naive", data={"series": "s"}, **LEVELS), frame).forecast()
     assert forecast["lo_80"].isna().tolist() == [False] * 3 + [True] * 3
+
+
+def test_a_series_that_was_not_trained_on_borrows_errors_for_a_live_forecast():
+    frame = panel(a=daily(weekly_wave()), b=daily(weekly_wave(seed=1)))
+    fitted = prequent.fit(run_of(data={"series": "s"}, **LEVELS), frame)
+    assert fitted.forecast(panel(c=daily(weekly_wave(20))))["lo_95"].notna().all()

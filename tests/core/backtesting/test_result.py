@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import prequent
@@ -150,3 +151,33 @@ def test_an_explanation_finds_the_input_that_matters_and_what_was_removed():
     assert explained.contributions.index[0] == "cause"
     assert explained.contributions["noise"] < 0.05 * explained.contributions["cause"]
     assert np.flatnonzero(explained.cleaning["removed"]).tolist() == [50]
+
+
+def test_a_forecaster_is_explained_on_a_series_long_enough_for_its_decomposer():
+    frame = panel(a=daily(weekly_wave(30), "2021-01-05"), b=daily(weekly_wave(400)))
+    run = run_of(
+        {"model": "ridge", "decomposer": "stl"}, data={"series": "s"}, backtest={"test": 14}
+    )
+    explained = prequent.backtest(run, frame).explain("f")
+    assert explained.series == "b"
+    assert set(explained.contributions.index) == {"y", "trend", "seasonal", "residual", "level"}
+
+
+def test_another_seed_on_the_same_study_fits_anew():
+    run = run_of({"model": {"name": "xgboost", "n_estimators": 5, "subsample": 0.5}})
+    study = prequent.Study(run, daily(weekly_wave()))
+    first, second = study.backtest(), study.with_run(run.model_copy(update={"seed": 1})).backtest()
+    assert first.score("f") != second.score("f")
+
+
+def test_a_backtest_past_the_limit_on_forecasts_is_refused():
+    frame = pd.DataFrame({"t": np.arange(200_000), "y": 1.0})
+    with pytest.raises(InputError, match="the limit is 200,000,000"):
+        prequent.backtest(run_of(horizon=10_000), frame)
+
+
+def test_a_default_window_shrinks_with_the_number_of_columns():
+    inputs = {f"x{place}": weekly_wave(2000, seed=place) for place in range(15)}
+    run = run_of(season=500, data={"past": list(inputs)})
+    result = prequent.backtest(run, daily(weekly_wave(2000), **inputs))
+    assert result.resolved.forecasters["f"].window == 2048 // 16

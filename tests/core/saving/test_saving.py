@@ -63,7 +63,8 @@ def test_every_model_forecasts_in_a_new_process_as_before_saving_and_as_in_the_b
 def test_a_file_saved_in_format_1_gives_the_forecasts_it_gave_then(path):
     expected = pd.read_csv(FIXTURES / "expected.csv").query(f"forecaster == '{path.stem}'")
     forecast = prequent.load(path).forecast(FIXTURES / "newer.csv")
-    assert forecast[NUMBERS].to_numpy() == pytest.approx(expected[NUMBERS].to_numpy(), rel=1e-5)
+    numbers = forecast.reindex(columns=NUMBERS).to_numpy()
+    assert numbers == pytest.approx(expected[NUMBERS].to_numpy(), rel=1e-5, nan_ok=True)
 
 
 def test_every_model_has_a_saved_file_to_keep_opening():

@@ -73,11 +73,11 @@ def test_a_classifier_is_refused_for_values(tried, waves):
 def test_an_estimator_that_holds_an_unknown_type_is_neither_saved_nor_loaded():
     model, fitted = build(sklearn("Ridge")), [Ridge(alpha=Fraction(1, 2))]
     with pytest.raises(prequent.InputError, match=r"cannot be saved.*Fraction"):
-        model.dump({"fitted": fitted, "chance": False})
+        model.dump({"fitted": fitted, "version": "1.0"})
     with pytest.raises(prequent.InputError, match="not loaded"):
-        model.restore({"fitted": skops.io.dumps(fitted), "chance": False})
+        model.restore({"fitted": skops.io.dumps(fitted), "version": "1.0"})
 
 
 def test_a_saved_estimator_of_another_class_is_not_loaded():
     with pytest.raises(prequent.InputError, match="not loaded"):
-        build(sklearn("Lasso")).restore({"fitted": skops.io.dumps([Ridge()]), "chance": False})
+        build(sklearn("Lasso")).restore({"fitted": skops.io.dumps([Ridge()]), "version": "1.0"})

@@ -74,3 +74,11 @@ def test_a_wrong_space_is_refused_before_any_fitting(space, message):
         prequent.Study(
             run_of({"model": "ridge", "tune": {"name": "grid", "space": space}}), daily([1.0] * 50)
         )
+
+
+def test_a_run_ranked_by_its_intervals_is_tuned_on_mae():
+    forecaster = {"model": "ridge", "tune": {"name": "grid", "space": {"window": [2, 9]}}}
+    result = prequent.backtest(
+        run_of(forecaster, levels=[80], metrics=["winkler"]), daily(weekly_wave())
+    )
+    assert (result.metric_name, result.trials[0].metric) == ("winkler_80", "mae")
