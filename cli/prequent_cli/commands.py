@@ -133,7 +133,8 @@ def forecast(
 ) -> None:
     """Forecast from new data with a saved forecaster, with no refit."""
     from prequent_cli.hosting import hosting
-    from prequent_cli.outputs import as_csv, check_file, write_file
+    from prequent_cli.outputs import check_file, write_file
+    from prequent_cli.sheets import as_csv
     from prequent_cli.summary import show_forecast
 
     model = model / "model.prequent" if model.is_dir() else model
@@ -154,7 +155,8 @@ def audit(
     """Look for look-ahead by changing the future. Exits 1 if any is found."""
     import prequent_verify
     from prequent_cli.hosting import hosting
-    from prequent_cli.outputs import as_csv, check_file, data_files, write_file
+    from prequent_cli.outputs import check_file, data_files, write_file
+    from prequent_cli.sheets import as_csv
     from prequent_cli.summary import say
 
     spec = Run.from_yaml(file)

@@ -12,9 +12,9 @@ def demo(out: Out = DEFAULT_OUT) -> None:
     from statsmodels.datasets import co2
 
     from prequent_cli.hosting import hosting
-    from prequent_cli.outputs import as_csv
     from prequent_cli.quick import own_run_file
     from prequent_cli.running import conclude, investigate
+    from prequent_cli.sheets import as_csv
 
     frame = co2.load_pandas().data.rename_axis("date").reset_index()
     forecasters: dict[str, Any] = {

@@ -2,12 +2,10 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO
-
-import pandas as pd
 
 from prequent import InputError, Run, replacing
 
@@ -18,7 +16,6 @@ RESULTS = (
     *("backtest.csv", "scores.csv", "series_scores.csv", "comparisons.csv", "trials.csv"),
     *("losses.csv", "published.csv", "forecast.csv", "model.prequent", "report.html"),
 )
-_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
 def check_folder(folder: Path, run: Run) -> None:
@@ -40,14 +37,6 @@ def check_file(path: Path, *inputs: Path) -> None:
 def data_files(run: Run) -> list[Path]:
     paths = run.data.path or []
     return [Path(each) for each in ([paths] if isinstance(paths, str) else paths)]
-
-
-def as_csv(frames: pd.DataFrame | Iterable[pd.DataFrame]) -> Write:
-    def write(file: BinaryIO) -> None:
-        for place, frame in enumerate([frames] if isinstance(frames, pd.DataFrame) else frames):
-            _defused(frame).to_csv(file, index=False, header=place == 0, lineterminator="\n")
-
-    return write
 
 
 def as_text(text: str) -> Write:
@@ -84,16 +73,3 @@ def _earlier_files(folder: Path) -> list[str]:
         return [name for name in RESULTS if name in listed and (folder / name).exists()]
     except (OSError, ValueError, LookupError, TypeError):
         return []
-
-
-def _defused(frame: pd.DataFrame) -> pd.DataFrame:
-    """Put an apostrophe before text that a spreadsheet would take for a formula."""
-
-    def defuse(cell: Any) -> Any:
-        return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA) else cell
-
-    frame = frame.rename(columns=defuse)
-    for name in frame.select_dtypes(["object", "str"]):
-        if any(defuse(cell) is not cell for cell in frame[name].unique()):
-            frame[name] = frame[name].map(defuse)
-    return frame

@@ -23,7 +23,8 @@ from prequent import (
 )
 from prequent_cli import summary
 from prequent_cli.hosting import interruptible
-from prequent_cli.outputs import Write, as_csv, as_text, check_folder, write_results
+from prequent_cli.outputs import Write, as_text, check_folder, write_results
+from prequent_cli.sheets import as_csv
 from prequent_report import render
 from prequent_verify import Verdict, beside_published, judge
 

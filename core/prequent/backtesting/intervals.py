@@ -21,8 +21,11 @@ MEMORY = 500
 """How many of a series' latest errors set its width."""
 BORROWED = 200
 """A series with fewer errors than this makes up the number from the other series'."""
-_RATE = 0.02
-"""How far one miss moves the quantile, as a share of the misses that its level allows."""
+_RATE = 0.2
+"""How far one miss at step 1 moves the quantile, as a share of the misses that its level allows.
+
+Later steps move less, since their misses come late and in runs.
+"""
 _SEED_ORIGINS = 20_000
 _ROWS_AT_ONCE = 2048
 
@@ -73,7 +76,11 @@ class Calibration:
             for column in range(errors.shape[1]):
                 due = np.searchsorted(now + column + 1, now, side="right")
                 widths[:, rows, column] = _track(
-                    prior[:, column], errors[rows, column], due, levels
+                    prior[:, column],
+                    errors[rows, column],
+                    due,
+                    levels,
+                    _RATE / math.sqrt(column + 1),
                 )
         nested: Floats = np.maximum.accumulate(widths, axis=0)
         return nested
@@ -111,7 +118,7 @@ def _unit(panel: Panel, series: int, origin: int) -> float:
     return float(changes.mean()) if changes.any() else np.nan
 
 
-def _track(seed: Floats, errors: Floats, due: Ints, levels: Sequence[float]) -> Floats:
+def _track(seed: Floats, errors: Floats, due: Ints, levels: Sequence[float], pace: float) -> Floats:
     """`(levels, n)` widths for one step of one series. At origin `i`, `errors[:due[i]]` are known.
 
     A width is the conformal quantile of the latest errors. Drift and tied errors bias that, so the
@@ -130,7 +137,7 @@ def _track(seed: Floats, errors: Floats, due: Ints, levels: Sequence[float]) -> 
         ordered = np.sort(recent[known[first : first + _ROWS_AT_ONCE]], axis=1)
         for place, level in enumerate(levels):
             goal, aim, found = level / 100, aims[place], widths[place]
-            fewest, rate = _fewest(level), _RATE * min(goal, 1 - goal)
+            fewest, rate = _fewest(level), pace * min(goal, 1 - goal)
             for row in range(first, first + len(ordered)):
                 for earlier in range(dues[row - 1] if row else 0, dues[row]):
                     if not math.isnan(sizes[earlier] + found[earlier]):

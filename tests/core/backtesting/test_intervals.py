@@ -80,11 +80,11 @@ def test_intervals_on_real_data_cover_near_their_level(data_dir, path, data, tes
         data={"path": data_dir / path, **data},
         horizon=4 if "oxygen" in path else 1,
         backtest={"test": test},
-        forecasters={"ridge": "ridge"},
+        forecasters={"ridge": "ridge", "trees": "xgboost"},
         **LEVELS,
     )
     result = prequent.backtest(run)
-    for name in ("naive", "ridge"):
+    for name in ("naive", "ridge", "trees"):
         for label, values in coverage(result, name).items():
             assert values == pytest.approx([int(label[-2:]) / 100] * len(values), abs=slack), name
 
