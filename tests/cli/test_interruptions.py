@@ -28,13 +28,13 @@ def prequent_models():
     return {"fails": Fails, "hangs": Hangs}
 """
 KILLED_WHILE_WRITING = """
-import os, signal, pandas
-write = pandas.DataFrame.to_csv
-def write_then_die(frame, file, **options):
-    write(frame, file, **options)
-    if "skill" in frame:
+import os, signal, pyarrow.csv
+write = pyarrow.csv.write_csv
+def write_then_die(table, *others):
+    write(table, *others)
+    if "skill" in table.column_names:
         os.kill(os.getpid(), signal.SIGKILL)
-pandas.DataFrame.to_csv = write_then_die
+pyarrow.csv.write_csv = write_then_die
 """
 
 
