@@ -133,7 +133,7 @@ class Sklearn(WindowModel):
 
         try:
             fitted = skops.io.loads(saved["fitted"], trusted=_TRUSTED)
-        except skops.io.exceptions.UntrustedTypesFoundException:
+        except (TypeError, ValueError, AttributeError, ImportError):
             fitted = [None]
         if not all(isinstance(each, float | _estimators()[self.estimator]) for each in fitted):
             raise InputError(
