@@ -68,7 +68,8 @@ def _matrix(outcomes: Outcomes) -> Ints:
         [((outcomes.actual == actual) & (outcomes.forecast == said)).sum(axis=0) for said in (0, 1)]
         for actual in (0, 1)
     ]
-    return np.append(cells, np.sum(cells, axis=2, keepdims=True), axis=2)
+    by_step: Ints = np.array(cells)
+    return np.concatenate([by_step, by_step.sum(axis=2, keepdims=True)], axis=2)
 
 
 def _score(values: np.ndarray, matrix: Ints) -> Score:
