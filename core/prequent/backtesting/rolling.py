@@ -17,6 +17,7 @@ from prequent.contracts.metric import Outcomes
 from prequent.contracts.plugin import Task
 from prequent.data.panel import Panel
 from prequent.discovery.registry import Registry
+from prequent.errors import InputError, PluginError
 from prequent.events import Epoch
 from prequent.fitting.plan import Plan, member
 from prequent.fitting.session import Session
@@ -87,7 +88,19 @@ def cohort_plans(
     """Tune once for each cohort, on its first training span. Refits keep the options."""
     if not plan.spec.tune:
         return [plan] * len(cohorts)
-    return [settled(session, plan, panel.cut(cohort[0].pooled)) for cohort in cohorts]
+    plans, failures = [], []
+    for cohort in cohorts:
+        try:
+            plans.append(settled(session, plan, panel.cut(cohort[0].pooled)))
+        except (InputError, PluginError) as failure:
+            # The earliest cohort may have next to nothing to tune on, while the others have enough.
+            failures.append(failure)
+            plans.append(plan)
+    if len(failures) == len(cohorts):
+        raise failures[-1]
+    for each in failures:
+        session.note(f"Some series are forecast without tuning: {each}")
+    return plans
 
 
 def inner_backtest(

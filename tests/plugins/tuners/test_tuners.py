@@ -2,7 +2,7 @@ import pytest
 
 import prequent
 from prequent import InputError, Registry, Tuner
-from synthetic import daily, notes, run_of, weekly_wave
+from synthetic import daily, notes, panel, run_of, weekly_wave
 
 
 def searched(spec, loss, seed=0):
@@ -82,3 +82,11 @@ def test_a_run_ranked_by_its_intervals_is_tuned_on_mae():
         run_of(forecaster, levels=[80], metrics=["winkler"]), daily(weekly_wave())
     )
     assert (result.metric_name, result.trials[0].metric) == ("winkler_80", "mae")
+
+
+def test_a_series_too_short_to_tune_on_does_not_stop_the_others():
+    frame = panel(old=daily(weekly_wave(6), "2019-01-01"), new=daily(weekly_wave()))
+    forecaster = {"model": "ridge", "tune": {"name": "grid", "space": {"window": [2, 9]}}}
+    result = prequent.backtest(run_of(forecaster, data={"series": "s"}), frame)
+    assert "Tuning chose window = 9" in notes(result)
+    assert "Some series are forecast without tuning" in notes(result)
