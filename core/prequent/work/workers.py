@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from prequent.errors import CancelledError
@@ -120,11 +121,12 @@ class Workers:
                     if more and queue:
                         self._start_lane(work, queue, more)
                     more = 0
-                    future.set_result(self._checked(work, item))
+                    settle = partial(future.set_result, self._checked(work, item))
                 except BaseException as error:
-                    future.set_exception(error)
-                finally:
-                    self._release(1)
+                    settle = partial(future.set_exception, error)
+                # The core is free by the time that whoever waits for the result wakes up.
+                self._release(1)
+                settle()
 
         threading.Thread(target=run, args=(lanes - 1,), name="prequent").start()
 
