@@ -30,13 +30,12 @@ class Option:
 def options(model: type[BaseModel]) -> list[Option]:
     """The options of a plugin, or the keys of a section of the run file."""
     schema = options_schema(model)
-    helps = {each.alias or name: each.description for name, each in model.model_fields.items()}
     return [
         Option(
             name,
             _takes(field),
             "required" if name in schema.get("required", ()) else _written(field.get("default")),
-            " ".join((helps.get(name) or "").split()),
+            " ".join(field.get("description", "").split()),
         )
         for name, field in schema.get("properties", {}).items()
     ]

@@ -7,6 +7,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import core_schema
 
 from prequent import KINDS, InputError, Registry, Run
+from prequent_cli.docstrings import field_docstrings
 
 Schema: TypeAlias = dict[str, Any]
 
@@ -39,6 +40,15 @@ class _Shorthand(GenerateJsonSchema):
         described = super().function_before_schema(schema)
         if described.get("type") == "array" and "items" in described:
             return {"anyOf": [described, described["items"]]}
+        return described
+
+    def model_schema(self, schema: core_schema.ModelSchema) -> Schema:
+        described, model = super().model_schema(schema), schema["cls"]
+        keys = described.get("properties", {})
+        for name, text in field_docstrings(model).items():
+            field = model.model_fields.get(name)
+            if field and (field.alias or name) in keys:
+                keys[field.alias or name].setdefault("description", text)
         return described
 
     def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> Schema:

@@ -41,9 +41,7 @@ class Task:
 class Plugin(BaseModel):
     """A method and its options. Fields are the options, and their docstrings are their help."""
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     kind: ClassVar[str]
 

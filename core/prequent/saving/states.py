@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,10 @@ from prequent.spec.forecaster import Forecaster
 from prequent.windows.scales import Scales
 from prequent.windows.standard import Standard, Standards
 
-_TASK = TypeAdapter(Task)
+
+@cache
+def _tasks() -> TypeAdapter[Task]:
+    return TypeAdapter(Task)
 
 
 @dataclass(frozen=True)
@@ -112,7 +116,7 @@ class Codec:
         return saved | {"scales": self.encode(asdict(models.scales)), "heads": heads}
 
     def _pipeline(self, saved: Any) -> Pipeline:
-        task = _TASK.validate_python(saved["task"])
+        task = _tasks().validate_python(saved["task"])
         plan = Plan.build(Forecaster.model_validate(saved["spec"]), task, self.registry)
         pairs = zip(plan.transforms, saved["transforms"], strict=True)
         transforms = tuple(self._restore(part, state) for part, state in pairs)

@@ -35,7 +35,7 @@ class Forecaster(Section):
     """Give a window model the last value, against the training mean, as one more input."""
     scale: bool = True
     """Standardise a window model's inputs and targets, each series by its own training span."""
-    strategy: PluginSpec = PluginSpec(name="mimo")
+    strategy: PluginSpec = PluginSpec.model_construct(name="mimo")
     """How a window model covers the horizon."""
     pool: bool | None = None
     """One model across all series, or one for each. Left out, the model decides."""

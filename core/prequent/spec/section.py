@@ -13,9 +13,7 @@ Checked = TypeVar("Checked", bound=BaseModel)
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 class PluginSpec(BaseModel):

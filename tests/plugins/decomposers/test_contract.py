@@ -9,6 +9,7 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 from prequent import InputError, Task
+from prequent_cli.catalogue import options
 from prequent_decomposers.emd import Emd
 from prequent_decomposers.mstl import Mstl
 from prequent_decomposers.stl import Stl
@@ -89,7 +90,7 @@ def test_a_span_that_leaves_no_training_rows_is_refused_with_the_numbers(decompo
 
 
 def test_every_option_has_help(decomposer):
-    assert all(field.description for field in type(decomposer).model_fields.values())
+    assert all(option.help for option in options(type(decomposer)))
 
 
 def test_stl_and_mstl_run_without_importing_a_heavy_library():
