@@ -23,9 +23,11 @@ from prequent.backtesting.remarks import remarks, span_remarks
 from prequent.backtesting.result import Result
 from prequent.backtesting.rolling import make_context, settled, truth
 from prequent.backtesting.scoring import baselines, ranking, tuning_metric
+from prequent.contracts.metric import Metric
 from prequent.contracts.plugin import Task
 from prequent.contracts.recipe import Recipe
 from prequent.data import loading
+from prequent.discovery.part import Part
 from prequent.discovery.registry import Registry
 from prequent.errors import CancelledError, IncompleteError, InputError, reason, suggest, under
 from prequent.events import Event, Note
@@ -109,8 +111,7 @@ class Study:
         If some fail, or the run is cancelled, the others are in the `IncompleteError`'s `result`.
         """
         run, panel = self.run, self._panel
-        cohorts, task, plans = self._arranged()
-        metrics = ranking(run.metrics, task, self._registry)
+        cohorts, task, metrics, plans = self._arranged()
         origins = np.sort(np.concatenate([each.origins for cohort in cohorts for each in cohort]))
         actual = truth(panel, origins, task)
         if np.isnan(actual.actual).all():
@@ -176,15 +177,16 @@ class Study:
         with under("recipe"):
             return self._registry.build(Recipe, self.run.recipe) if self.run.recipe else None
 
-    def _arranged(self) -> tuple[list[Cohort], Task, dict[str, Plan]]:
+    def _arranged(self) -> tuple[list[Cohort], Task, list[Part[Metric]], dict[str, Plan]]:
         run, panel = self.run, self._panel
         with run.locating():
             cohorts = backtest_folds(panel, run.backtest)
             check_size(cohorts, run.horizon)
             fold = max((cohort[0] for cohort in cohorts), key=lambda each: each.own.max())
             task = task_for(run, panel, fold)
-            ranking(run.metrics, task, self._registry)
-            return cohorts, task, self._plans(baselines(task) | run.forecasters, task, fold)
+            metrics = ranking(run.metrics, task, self._registry)
+            plans = self._plans(baselines(task) | run.forecasters, task, fold)
+        return cohorts, task, metrics, plans
 
     def _chosen(self, name: str | None, specs: Mapping[str, Forecaster]) -> tuple[str, Forecaster]:
         if name is None and len(self.run.forecasters) == 1:

@@ -31,8 +31,8 @@ def audit(
     run: Run, frame: pd.DataFrame | None = None, *, cuts: int = 3, **host: Unpack[Host]
 ) -> Audit:
     """Backtest a run again on tables changed after `cuts` origins, treating plugins as closed."""
-    with run.locating():
-        prequent.Study(run, frame, **host)
+    # Read once as it is, so that a fault in the data is cited by its file and row.
+    prequent.Study(run, frame, **host)
     table = prequent.read(run, frame, host.get("registry"))
 
     def backtest(forecasters: Mapping[str, Forecaster], table: pd.DataFrame) -> Result:
