@@ -54,7 +54,8 @@ def run(
 ) -> None:
     """Backtest, refit the best forecaster on all the data, forecast, and save it."""
     from prequent_cli.hosting import hosting
-    from prequent_cli.quick import own_run_file, quick_study
+    from prequent_cli.quick import quick_study
+    from prequent_cli.run_file import own_run_file
     from prequent_cli.running import conclude, investigate
 
     reader = _given(encoding=encoding, separator=separator, sheet=sheet)

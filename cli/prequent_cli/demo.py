@@ -12,7 +12,7 @@ def demo(out: Out = DEFAULT_OUT) -> None:
     from statsmodels.datasets import co2
 
     from prequent_cli.hosting import hosting
-    from prequent_cli.quick import own_run_file
+    from prequent_cli.run_file import own_run_file
     from prequent_cli.running import conclude, investigate
     from prequent_cli.sheets import as_csv
 
