@@ -21,7 +21,7 @@ def distinct(column: Column) -> tuple[Ints, list[Any]]:
     """
     try:
         codes, cells = column.factorize()
-    except (TypeError, NotImplementedError):  # Cells that hold lists.
+    except (TypeError, NotImplementedError, OverflowError):  # Lists, or vast whole numbers.
         codes, cells = column.map(str).factorize()
     return codes, [*cells.tolist(), ""]
 

@@ -41,5 +41,6 @@ def moment(value: object, dated: bool, zone: str | None, key: Key, last: bool = 
         return float(walls[0] - offset * bool(zone))
     if last and ":" not in written and not walls[0] % DAY:
         period = pd.Period(zones.as_dates(walls, None)[0], "Q" if "q" in written.lower() else span)
-        walls = np.array([period.end_time.to_datetime64()], "datetime64[us]").view(np.int64)
-    return float(zones.to_instants(walls, zone, np.array([not last]))[0])
+        # Not `end_time`, which under pandas 2 reaches only from 1677 to 2262.
+        walls = np.array([(period.asfreq("D", "end").ordinal + 1) * DAY - 1])
+    return int(zones.to_instants(walls, zone, np.array([not last]))[0])

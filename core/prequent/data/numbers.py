@@ -9,6 +9,7 @@ from decimal import Decimal as Exact
 from numbers import Real
 
 import numpy as np
+from pandas.api.types import infer_dtype
 
 from prequent.arrays import Floats, Mask
 from prequent.data.cells import Column, distinct, sample, text
@@ -87,12 +88,13 @@ def read_numbers(column: Column) -> Readings:
 
 def _plain(column: Column) -> Readings | None:
     """A long column of plain decimals in one cast, which is many times faster than cell by cell."""
-    if column.dtype != "str" or len(column) < 2000:
+    if len(column) < 2000 or infer_dtype(column) != "string":
         return None
     if not any(math.isinf(number(cell)[1]) for cell in sample(column)):
         return None
     try:
-        cast = column.mask(column.isin(["", "NA"])).astype("float64[pyarrow]")
+        texts = column.astype("string[pyarrow]")
+        cast = texts.mask(texts.isin(["", "NA"])).astype("float64[pyarrow]")
     except ValueError:
         return None
     values = np.asarray(cast.to_numpy(np.float64, na_value=np.nan), np.float64)

@@ -1,6 +1,7 @@
 """Between local times and instants, both in microseconds since 1970."""
 
 import datetime as dt
+import re
 import zoneinfo
 
 import numpy as np
@@ -14,11 +15,24 @@ _FAMILIAR = (
     *("America/New_York", "America/Chicago", "America/Denver", "America/Los_Angeles"),
     *("Europe/London", "Europe/Berlin", "Europe/Athens", "Australia/Sydney", "Pacific/Auckland"),
 )
+_TABULATED = np.array(["1973", "2037"], "datetime64[us]").view(np.int64)
+
+
+def _rules(zone: str, times: Ints) -> str | dt.tzinfo:
+    """What to give pandas for a zone.
+
+    Pandas 2 looks a name up in pytz, which is 150 times faster there than `zoneinfo`. But outside
+    its tables it knows no summer time and rounds offsets, and before 1677 it can crash.
+    """
+    first, last = _TABULATED
+    if re.match(r"(UTC)?[+-]|UTC$", zone) or ((times >= first) & (times < last)).all():
+        return zone
+    return zoneinfo.ZoneInfo(zone)
 
 
 def as_dates(instants: Ints, zone: str | None) -> pd.DatetimeIndex:
     dates = pd.DatetimeIndex(instants.view("datetime64[us]"), copy=False)
-    return dates.tz_localize("UTC").tz_convert(zone) if zone else dates
+    return dates.tz_localize("UTC").tz_convert(_rules(zone, instants)) if zone else dates
 
 
 def microseconds(dates: pd.DatetimeIndex) -> Ints:
@@ -35,7 +49,8 @@ def to_instants(walls: Ints, zone: str | None, earlier: Mask | None = None) -> I
     if not zone:
         return walls
     first = np.zeros(len(walls), bool) if earlier is None else earlier
-    dates = as_dates(walls, None).tz_localize(zone, ambiguous=first, nonexistent="shift_forward")
+    rules = _rules(zone, walls)
+    dates = as_dates(walls, None).tz_localize(rules, ambiguous=first, nonexistent="shift_forward")
     return microseconds(dates)
 
 
