@@ -73,7 +73,7 @@ def table(competition: Competition, validation: bool, every: int) -> pd.DataFram
 def measure(competition: Competition, frame: pd.DataFrame, model: str) -> dict[str, float]:
     run = prequent.Run.model_validate(
         {
-            "data": {"time": "time", "target": "value", "series": "series"},
+            "data": {"time": "time", "target": "value", "series": "series", "independent": True},
             "horizon": competition.horizon,
             "season": competition.season,
             "backtest": {"test": competition.horizon},

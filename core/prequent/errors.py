@@ -51,7 +51,7 @@ class CancelledError(IncompleteError):
     """The host cancelled the run. `result` holds what a backtest had finished."""
 
 
-def reason(error: Exception) -> str:
+def reason(error: BaseException) -> str:
     """An error in words, with its type if it is not one of ours."""
     return str(error) if isinstance(error, PrequentError) else f"{type(error).__name__}: {error}"
 

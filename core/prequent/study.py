@@ -16,17 +16,19 @@ import pandas as pd
 
 from prequent.backtesting.checks import check_fit, check_future, check_options, check_size, task_for
 from prequent.backtesting.contest import Contest, Entry
-from prequent.backtesting.folds import Cohort, Fold, backtest_folds, count_origins
+from prequent.backtesting.folds import Cohort, Fold, backtest_folds, count_origins, on_its_clock
 from prequent.backtesting.intervals import Calibration
 from prequent.backtesting.journal import Journal
 from prequent.backtesting.remarks import remarks, span_remarks
 from prequent.backtesting.result import Result
 from prequent.backtesting.rolling import make_context, settled, truth
 from prequent.backtesting.scoring import baselines, ranking, tuning_metric
+from prequent.backtesting.yardsticks import yardsticks
 from prequent.contracts.metric import Metric
 from prequent.contracts.plugin import Task
 from prequent.contracts.recipe import Recipe
 from prequent.data import loading
+from prequent.data.panel import Panel
 from prequent.discovery.part import Part
 from prequent.discovery.registry import Registry
 from prequent.errors import CancelledError, IncompleteError, InputError, reason, suggest, under
@@ -72,7 +74,11 @@ class Study:
             self._recipe()
             data = anchored(run.data, Path())
             self._loaded = loading.load(data, run.horizon, self._registry, frame)
-        self._panel = self._loaded.panel.through_last_reading()
+        self._read = self._loaded.panel.through_last_reading()
+
+    @property
+    def _panel(self) -> Panel:
+        return on_its_clock(self._read, self.run)
 
     @property
     def layout(self) -> loading.Layout:
@@ -119,6 +125,8 @@ class Study:
         with self._session(task, plans) as (session, journal):
             for note in span_remarks(run, panel, origins):
                 journal(note)
+            sticks = yardsticks(session, panel, cohorts, run.forecasters)
+            plans |= self._plans(sticks, task)
             ended = Contest(session, journal, panel, cohorts, actual, metrics).run(plans)
         entries = {name: each for name, each in ended.items() if isinstance(each, Entry)}
         errors = {name: each for name, each in ended.items() if not isinstance(each, Entry)}
@@ -137,6 +145,7 @@ class Study:
             trials=list(journal.trials),
             seconds={name: each.seconds for name, each in entries.items()},
             recipe=self._recipe(),
+            yardsticks=[name for name in sticks if name in entries],
             _scores={name: each.scores for name, each in entries.items()},
             _metrics=metrics,
             _panel=panel,

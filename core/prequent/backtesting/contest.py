@@ -17,7 +17,7 @@ from prequent.backtesting.scoring import scores
 from prequent.contracts.metric import Metric, Outcomes, Score
 from prequent.data.panel import Panel
 from prequent.discovery.part import Part
-from prequent.errors import CancelledError, reason
+from prequent.errors import CancelledError, PluginError, reason
 from prequent.events import Finished, Progress
 from prequent.fitting.plan import Plan
 from prequent.fitting.session import Session
@@ -82,7 +82,8 @@ class Contest:
             named: dict[str, Score] = {}
             for metric in self.metrics:
                 named |= scores(metric, outcomes)
-        except Exception as error:
+        except (Exception, SystemExit) as fault:
+            error = fault if isinstance(fault, Exception) else PluginError(reason(fault))
             self.journal(Finished(name, time.perf_counter() - started, reason(error)))
             return error
         self.journal.sum_up(name)
@@ -109,7 +110,7 @@ class Contest:
             ),
             lambda: session.workers.map(calibrate, range(len(cohorts) if levels else 0)),
         )
-        outcomes = replace(self.truth, forecast=rolled.forecasts)
+        outcomes = replace(self.truth, forecast=rolled.forecasts, fallback=rolled.fallback)
         if not levels:
             return outcomes, rolled.example
         widths: Floats = np.empty((len(levels), *outcomes.actual.shape))

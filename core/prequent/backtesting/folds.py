@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 
-from prequent.arrays import Ints
+from prequent.arrays import Ints, Mask
 from prequent.data.loading import instant
 from prequent.data.panel import Panel, ranges
 from prequent.errors import InputError, suggest
-from prequent.spec.run import Backtest
+from prequent.spec.run import Backtest, Run
 
 MAX_COHORTS = 8
 
@@ -25,7 +25,7 @@ class Fold:
     own: Ints
     """For a model of each series: up to that series' first origin here, or 0 if it has none."""
     pooled: Ints
-    """For one model across series. On a dated clock, nothing after the earliest origin here."""
+    """For one model across series. On a shared clock, nothing after the earliest origin here."""
 
     @classmethod
     def everything(cls, panel: Panel) -> Fold:
@@ -42,6 +42,12 @@ def backtest_folds(panel: Panel, backtest: Backtest) -> list[Cohort]:
         return [[_held_out_series(panel, backtest)]]
     refit = None if backtest.refit == "never" else backtest.refit
     return last_steps(panel, _test_steps(panel, backtest.test), backtest.stride, refit)
+
+
+def on_its_clock(panel: Panel, run: Run) -> Panel:
+    """Holding series out says that they are separate trials, unless dates order their steps."""
+    implied = run.backtest.test_series and not (panel.dated and panel.horizon)
+    return replace(panel, independent=True) if implied and run.data.independent is None else panel
 
 
 def count_origins(cohorts: Sequence[Cohort]) -> int:
@@ -77,7 +83,7 @@ def last_steps(panel: Panel, test: Ints, stride: int = 1, refit: int | None = No
             reached = training + np.minimum(done, counts - 1) * stride
             own = np.zeros_like(counts)
             own[served] = reached[served]
-            if panel.dated and len(panel.names) > 1:
+            if not panel.independent and len(panel.names) > 1:
                 pooled = _steps_until(panel, panel.instants[origins].min())
             else:
                 pooled = np.where(counts > 0, reached, panel.lengths)
@@ -110,11 +116,25 @@ def _held_out_series(panel: Panel, backtest: Backtest) -> Fold:
     tested = np.isin(panel.names, backtest.test_series)
     if tested.all():
         raise InputError("That leaves no series to train on. Test on fewer.", key)
+    if not panel.independent and _overlap(panel, tested):
+        raise InputError(
+            "The other series run over the same times, so a model would learn from them what "
+            "happened next. Use `test`; or if the series share no shocks, set `data.independent`.",
+            key,
+        )
     spans = zip(panel.starts[tested], panel.ends[tested] - panel.horizon, strict=True)
     origins = np.concatenate([np.arange(start, stop, backtest.stride) for start, stop in spans])
     if not len(origins):
         raise InputError(f"They are no longer than the horizon of {panel.horizon:,}.", key)
     return Fold(origins, np.zeros_like(panel.lengths), np.where(tested, 0, panel.lengths))
+
+
+def _overlap(panel: Panel, tested: Mask) -> bool:
+    """Whether any tested series runs at the same time as any other."""
+    firsts, lasts = panel.instants[panel.starts], panel.instants[panel.ends - 1]
+    begun = np.searchsorted(np.sort(firsts[~tested]), lasts[tested], side="right")
+    ended = np.searchsorted(np.sort(lasts[~tested]), firsts[tested])
+    return bool((begun > ended).any())
 
 
 def _cohorts(panel: Panel, series: Ints, first: Ints) -> list[Ints]:
@@ -124,7 +144,7 @@ def _cohorts(panel: Panel, series: Ints, first: Ints) -> list[Ints]:
     to nothing when one series ended long ago. A series joins a cohort if the cohort's fit keeps
     most of the rows that a fit of its own would have: of all series, and of itself.
     """
-    if not panel.dated or np.ptp(panel.instants[first[series]]) == 0:
+    if panel.independent or np.ptp(panel.instants[first[series]]) == 0:
         return [series]
     waiting = series[np.argsort(panel.instants[first[series]], kind="stable")]
     everything = np.sort(panel.instants[ranges(panel.starts, panel.lengths)])

@@ -26,7 +26,7 @@ from prequent.lazy import lazy
 from prequent.spec.run import BASELINES, Run
 from prequent.tables import forecast_table
 
-SCORE_COLUMNS = ["forecaster", "metric", "step", "value", "n", "lookahead"]
+SCORE_COLUMNS = ["forecaster", "metric", "step", "value", "n", "lookahead", "fallback"]
 _ROWS_AT_ONCE = 500_000
 
 
@@ -47,6 +47,8 @@ class Result:
     seconds: Mapping[str, float]
     """From each forecaster's start to its finish, with others running beside it."""
     recipe: Recipe | None
+    yardsticks: Sequence[str]
+    """The baselines that were added because they did well in training. Never `best`."""
     _scores: Mapping[str, Mapping[str, Score]]
     _metrics: Sequence[Part[Metric]]
     _panel: Panel
@@ -57,12 +59,12 @@ class Result:
 
     @property
     def baselines(self) -> list[str]:
-        return [name for name in BASELINES if name in self.outcomes]
+        return [name for name in (*BASELINES, *self.yardsticks) if name in self.outcomes]
 
     @property
     def baseline(self) -> str:
         """The best of the baselines."""
-        return next(name for name in self.ranking if name in BASELINES)
+        return next(name for name in self.ranking if name in self.baselines)
 
     @property
     def lookahead(self) -> list[str]:
@@ -84,11 +86,12 @@ class Result:
         """The honest forecasters, best first. A tie goes to the baseline."""
         sign = -1 if self.metric.better == "higher" else 1
 
-        def place(name: str) -> tuple[float, bool, str]:
+        def place(name: str) -> tuple[float, bool, bool, str]:
             value = sign * self.score(name)
             return (
                 np.inf if np.isnan(value) else float(f"{value:.12g}"),
-                name not in BASELINES,
+                name not in self.baselines,
+                name in self.yardsticks,
                 name,
             )
 
@@ -96,7 +99,13 @@ class Result:
 
     @property
     def best(self) -> str:
-        return self.ranking[0]
+        """The first in the ranking that can be fitted, which a yardstick cannot."""
+        return next(name for name in self.ranking if name not in self.yardsticks)
+
+    @property
+    def independent(self) -> bool:
+        """Whether the series' clocks are unrelated."""
+        return self._panel.independent
 
     @property
     def resolved(self) -> Run:
@@ -120,34 +129,42 @@ class Result:
 
     @lazy
     def scores(self) -> pd.DataFrame:
-        """`forecaster, metric, step, value, n, lookahead`, with `step` a number or `all`."""
+        """`forecaster, metric, step, value, n, lookahead, fallback`.
+
+        `step` is a number or `all`, and `fallback` counts the forecasts where naive stood in.
+        """
         rows = [
-            (name, label, step, value, count, name in self.lookahead)
+            (name, label, step, value, count, name in self.lookahead, naive)
             for name, named in self._scores.items()
+            for stood_in in [_stood_in(self.outcomes[name])]
             for label, score in named.items()
-            for step, value, count in (
-                *zip(self.task.steps, score.steps, score.counts, strict=True),
-                ("all", score.overall, score.counts.sum()),
+            for step, value, count, naive in (
+                *zip(self.task.steps, score.steps, score.counts, stood_in, strict=True),
+                ("all", score.overall, score.counts.sum(), stood_in.sum()),
             )
         ]
         return pd.DataFrame(rows, columns=SCORE_COLUMNS)
 
     @lazy
     def series_scores(self) -> pd.DataFrame:
-        """`forecaster, series, metric, value, n, lookahead`: each series' score over all steps."""
+        """`forecaster, series, metric, value, n, lookahead, fallback`, over all steps."""
         runs, marked = list(self._panel.runs(self._origins)), self.lookahead
-        rows = [
-            (name, outcomes.names[series], label, score.overall, score.counts.sum(), name in marked)
-            for name, outcomes in self.outcomes.items()
-            for series, span in runs
-            for metric in self._metrics
-            for label, score in scores(metric, _one_series(outcomes, series, span)).items()
-        ]
+        rows = []
+        for name, outcomes in self.outcomes.items():
+            for series, span in runs:
+                own = _one_series(outcomes, series, span)
+                marks = (name in marked, _stood_in(own).sum())
+                rows += [
+                    (name, own.names[0], label, score.overall, score.counts.sum(), *marks)
+                    for metric in self._metrics
+                    for label, score in scores(metric, own).items()
+                ]
         return pd.DataFrame(rows, columns=["forecaster", "series", "metric", *SCORE_COLUMNS[3:]])
 
     @lazy
     def forecasts(self) -> pd.DataFrame:
-        """`forecaster, series, origin, step, time, actual, forecast`, the bounds, `lookahead`."""
+        """`forecaster, series, origin, step, time, actual, forecast`, the bounds, `lookahead`
+        and `fallback`."""
         return pd.concat(self.forecast_chunks(), ignore_index=True)
 
     def forecast_chunks(self) -> Iterator[pd.DataFrame]:
@@ -161,7 +178,8 @@ class Result:
                 table = forecast_table(name, self._panel, origins, part.forecast, part.bounds)
                 table.insert(2, "origin", self._panel.times[origins].repeat(len(self.task.steps)))
                 table.insert(5, "actual", part.actual.ravel())
-                yield table.assign(lookahead=name in self.lookahead)
+                fallback = part.fallback.repeat(len(self.task.steps))
+                yield table.assign(lookahead=name in self.lookahead, fallback=fallback)
 
     @lazy
     def origins(self) -> pd.DataFrame:
@@ -209,12 +227,19 @@ class Result:
         return name
 
 
+def _stood_in(outcomes: Outcomes) -> Ints:
+    """`(steps,)`: how many of the forecasts that have an actual are the fallback's."""
+    counts: Ints = (~np.isnan(outcomes.actual[outcomes.fallback])).sum(axis=0)
+    return counts
+
+
 def _rows(outcomes: Outcomes, rows: slice) -> Outcomes:
     return replace(
         outcomes,
         actual=outcomes.actual[rows],
         forecast=outcomes.forecast[rows],
         series=outcomes.series[rows],
+        fallback=outcomes.fallback[rows],
         bounds={level: (low[rows], high[rows]) for level, (low, high) in outcomes.bounds.items()},
     )
 

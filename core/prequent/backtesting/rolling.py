@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from prequent.arrays import Floats, Ints
+from prequent.arrays import Floats, Ints, Mask
 from prequent.backtesting.folds import Cohort, Fold, last_steps
 from prequent.backtesting.tuning import tuned
 from prequent.contracts.context import Context, Member
@@ -35,6 +35,7 @@ class Rolled:
 
     origins: Ints
     forecasts: Floats
+    fallback: Mask
     example: Trained
     """The first fit of the last cohort."""
 
@@ -53,7 +54,7 @@ def roll(
     jobs = [(each, fold) for each, cohort in zip(plans, cohorts, strict=True) for fold in cohort]
     examples: list[Trained] = []
 
-    def run(job: tuple[Plan, Fold]) -> tuple[Floats, Failure | None]:
+    def run(job: tuple[Plan, Fold]) -> tuple[Floats, Mask, Failure | None]:
         plan, fold = job
         example = fold is cohorts[-1][0]
         own = session if example else session.without_curves()
@@ -65,16 +66,18 @@ def roll(
             examples.append(trained)
         if on_fold:
             on_fold()
-        return trained.completed(own, panel, fold.origins, attempt), failure
+        lacking = np.isnan(attempt.forecasts[:, 0])
+        return trained.completed(own, panel, fold.origins, attempt), lacking, failure
 
-    parts, failures = zip(*session.workers.map(run, jobs), strict=True)
+    parts, masks, failures = zip(*session.workers.map(run, jobs), strict=True)
     if all(failures):
         raise failures[-1]
     if len(jobs) == 1:
-        return Rolled(jobs[0][1].origins, parts[0], examples[0])
+        return Rolled(jobs[0][1].origins, parts[0], masks[0], examples[0])
     origins = np.concatenate([fold.origins for _, fold in jobs])
     order = np.argsort(origins)
-    return Rolled(origins[order], np.concatenate(parts)[order], examples[0])
+    forecasts, fallback = np.concatenate(parts)[order], np.concatenate(masks)[order]
+    return Rolled(origins[order], forecasts, fallback, examples[0])
 
 
 def settled(session: Session, plan: Plan, training: Panel) -> Plan:
@@ -109,7 +112,8 @@ def inner_backtest(
     """A backtest that is a means to an end, and so reports nothing."""
     quiet = session.muted()
     rolled = roll(quiet, cohort_plans(quiet, plan, panel, cohorts), panel, cohorts)
-    return replace(truth(panel, rolled.origins, plan.task), forecast=rolled.forecasts)
+    actual = truth(panel, rolled.origins, plan.task)
+    return replace(actual, forecast=rolled.forecasts, fallback=rolled.fallback)
 
 
 def truth(panel: Panel, origins: Ints, task: Task) -> Outcomes:

@@ -9,7 +9,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from prequent.arrays import Floats, Ints
+from prequent.arrays import Floats, Ints, Mask
 from prequent.contracts.plugin import Plugin
 
 
@@ -29,6 +29,12 @@ class Outcomes:
     season: int | None = None
     bounds: Mapping[float, tuple[Floats, Floats]] = field(default_factory=dict)
     """Level in percent to `(n, steps)` lower and upper bounds. NaN where errors were too few."""
+    fallback: Mask = field(default_factory=lambda: np.zeros(0, bool))
+    """`(n,)`: the rows where the naive forecast stood in. Left out: none."""
+
+    def __post_init__(self) -> None:
+        if self.fallback.shape != np.shape(self.series):
+            object.__setattr__(self, "fallback", np.zeros(len(self.series), bool))
 
     @property
     def error(self) -> Floats:

@@ -76,6 +76,8 @@ def assemble(
         static=static,
         static_columns=inputs.input_names(data.static, categories),
         periods=placed.clock.periods if placed.grid else (),
+        independent=records.cells.time is None if data.independent is None else data.independent,
+        indicators=frozenset(inputs.input_names(list(categories), categories)),
     )
 
 

@@ -133,7 +133,6 @@ def _place_inferred(records: Records, data: Data, notes: list[str]) -> placing.P
         spacing.check_steadiness(records, clock, notes)
     if regular:
         notes.append(f"The clock has steps of {clock}.")
-        spacing.note_years(records, notes)
         return placing.on_grid(records, clock, data, False, notes)
     reason = "most weekends are absent" if clock.unit == "weekday" else "the times keep no grid"
     notes.append(f"The clock is one step a row, as {reason}.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,10 @@ class Panel:
     static_columns: tuple[str, ...]
     periods: tuple[int, ...]
     """The cycles that the clock implies, in steps: the season, then longer ones."""
+    independent: bool = False
+    """Whether the series' clocks are unrelated. Otherwise equal times are the same moment."""
+    indicators: frozenset[str] = frozenset()
+    """The `known` and `static` columns that each mark one value of a column of text."""
 
     def __post_init__(self) -> None:
         for array in (self.values, self.known, self.calendar, self.static):
@@ -105,6 +109,30 @@ class Panel:
         """One past each series' last target value; its start if it has none."""
         rows = np.where(np.isnan(self.values[:, 0]), 0, np.arange(1, len(self.values) + 1))
         return np.maximum(np.maximum.reduceat(rows, self.starts), self.starts)
+
+    def unseen(self) -> tuple[str, ...]:
+        """The indicators of values that no step has, the future aside."""
+        if not self.indicators:
+            return ()
+        known = self.known[ranges(self.starts, self.lengths)]
+        seen = np.append((known > 0).any(axis=0), (self.static > 0).any(axis=0))
+        names = zip((*self.known_columns, *self.static_columns), seen, strict=True)
+        return tuple(name for name, found in names if name in self.indicators and not found)
+
+    def without(self, columns: tuple[str, ...]) -> Panel:
+        """Less some `known` and `static` columns."""
+        if not columns:
+            return self
+        known, static = (
+            ~np.isin(names, columns) for names in (self.known_columns, self.static_columns)
+        )
+        return replace(
+            self,
+            known=self.known[:, known],
+            known_columns=tuple(compress(self.known_columns, known)),
+            static=self.static[:, static],
+            static_columns=tuple(compress(self.static_columns, static)),
+        )
 
     def only(self, series: int) -> Panel:
         return self._take(np.array([series]), self.lengths[series : series + 1])

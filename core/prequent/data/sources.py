@@ -121,7 +121,7 @@ def _read(
         raise InputError(problem, _PATH) from None
     except PrequentError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         reason = f"{type(error).__name__}: {error}"
         raise PluginError(f"The reader {spec.name!r} failed on {path.name}: {reason}") from error
     if not isinstance(table, pd.DataFrame):

@@ -182,17 +182,6 @@ def check_steadiness(records: Records, clock: Clock, notes: list[str]) -> None:
     notes.append(f"{problem} {remedy}")
 
 
-def note_years(records: Records, notes: list[str]) -> None:
-    """Years are numbers, on which series are independent, though they share one calendar."""
-    times = records.times
-    years = not records.dated and times.min() >= 1800 and times.max() < 2300
-    if years and (np.ptp(times[records.firsts]) or np.ptp(times[records.lasts])):
-        notes.append(
-            "These times count as plain numbers, so a model may learn from one series' later "
-            "years before it is tested on another's. If they are years, set `frequency: YS`."
-        )
-
-
 def refuse_mismatch(records: Records, clock: Clock, by_rows: bool, saved: bool) -> None:
     """Refuse stamps that are plainly spaced for another clock than the one given."""
     spacings = records.spacings

@@ -52,7 +52,7 @@ class Part(Generic[Kind]):
                 yield
         except PrequentError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise PluginError(f"{self} failed: {reason(error)}") from error
 
     def checked(self, values: Any, shape: tuple[int, ...]) -> Floats:

@@ -9,6 +9,7 @@ import pluggy
 
 from prequent.contracts.plugin import Plugin
 from prequent.discovery.hooks import KINDS, Hooks
+from prequent.discovery.versions import versions
 from prequent.errors import InputError, PluginError, suggest
 from prequent.events import Event
 from prequent.lazy import lazy
@@ -66,6 +67,12 @@ class Registry:
         """The installed packages that offer a plugin, with their versions."""
         entries = [] if (kind, name) in self._added else self._entries.get((kind, name), [])
         return {entry.dist.name: entry.dist.version for entry in entries if entry.dist}
+
+    def versions(self) -> dict[str, str]:
+        """The version of Prequent, of each plugin package in use, and of their libraries."""
+        with self._lock:
+            packages = {name for key in self._loaded for name in self.packages(*key)}
+        return versions({"prequent", *packages})
 
     def load(self, kind: str, name: str) -> type[Plugin]:
         """A plugin's class. Raises `InputError` if it is unknown, claimed twice or broken."""

@@ -29,6 +29,8 @@ class Pipeline:
     plan: Plan
     transforms: tuple[State, ...]
     models: FromWindows | FromHistories
+    unseen: tuple[str, ...] = ()
+    """Categories that training lacked. Even as columns of zeros, they would sway a model."""
 
     @classmethod
     def fit(
@@ -38,7 +40,9 @@ class Pipeline:
 
         The rest is cut away here, before any plugin runs, unless the forecaster asks to look ahead.
         """
-        plan = plan.prepared(lengths)
+        unseen = panel.cut(lengths).unseen() if panel.indicators else ()
+        panel = panel.without(unseen)
+        plan = replace(plan, task=replace(plan.task, known=panel.known_columns)).prepared(lengths)
         lookahead = plan.spec.lookahead
         if "transforms" in lookahead:
             states, whole = fit_transforms(plan.transforms, panel)
@@ -54,10 +58,11 @@ class Pipeline:
             return make_context(session, training, plan.model_task)
 
         kind = FromWindows if plan.windowed else FromHistories
-        return cls(plan, states, kind.fit(session, plan, visible, lengths, context))
+        return cls(plan, states, kind.fit(session, plan, visible, lengths, context), unseen)
 
     def transformed(self, panel: Panel) -> Panel:
         """The panel as the models get it. At horizon 0 that is without the target."""
+        panel = panel.without(self.unseen)
         if not panel.horizon:
             values = np.array(panel.values)
             values[:, 0] = np.nan

@@ -39,6 +39,9 @@ class Session:
     def within(self, *parts: str) -> Self:
         return replace(self, part=", ".join(filter(None, (self.part, *parts))))
 
+    def locally(self) -> Self:
+        return replace(self, cluster=None)
+
     def muted(self) -> Self:
         return replace(self, emit=ignore)
 

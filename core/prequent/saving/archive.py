@@ -10,7 +10,7 @@ from typing import Any
 
 from prequent.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 _MANIFEST = "manifest.json"
 _ARRAYS = "arrays.safetensors"
 

@@ -81,8 +81,9 @@ class Fitted:
     ) -> pd.DataFrame:
         """Forecast past the end of each series of a frame or of files, or of the training data.
 
-        Returns `forecaster, series, step, time, forecast` and the bounds. At horizon 0 it estimates
-        the rows after each series' last target value, or its last row if there are none.
+        Returns `forecaster, series, step, time, forecast`, the bounds, and `fallback`: whether
+        the naive forecast stood in. At horizon 0 it estimates the rows after each series' last
+        target value, or its last row if there are none.
         """
         journal = Journal([self._registry.observe, *filter(None, [on_event])])
         panel = self._read(data, journal)
@@ -93,10 +94,13 @@ class Fitted:
         attempt = self._trained.attempt(session, panel, origins)
         if failure := attempt.total_failure:
             raise failure
+        fallback = np.isnan(attempt.forecasts[:, 0]).repeat(len(self.task.steps))
         forecasts = self._trained.completed(session, panel, origins, attempt)
         intervals = bounds(forecasts, self._widths(session, panel, origins), self.task.levels)
         journal.sum_up(self.name)
-        return forecast_table(self.name, panel, origins, forecasts, intervals)
+        return forecast_table(self.name, panel, origins, forecasts, intervals).assign(
+            fallback=fallback
+        )
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the forecaster to one file, which appears whole or not at all."""
@@ -108,6 +112,7 @@ class Fitted:
         """What `save` writes."""
         codec, calibration = Codec(self._registry), self._calibration
         content = {
+            "versions": self._registry.versions(),
             "name": self.name,
             "data": self.data.model_dump(mode="json", exclude_defaults=True),
             "layout": self._layout.model_dump(mode="json"),

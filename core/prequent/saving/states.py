@@ -97,6 +97,7 @@ class Codec:
         saved = {
             "spec": plan.resolved().model_dump(mode="json"),
             "task": asdict(plan.task),
+            "unseen": pipeline.unseen,
             "transforms": [self._dump(part, state) for part, state in transforms],
         }
         if isinstance(models, FromHistories):
@@ -120,14 +121,14 @@ class Codec:
         plan = Plan.build(Forecaster.model_validate(saved["spec"]), task, self.registry)
         pairs = zip(plan.transforms, saved["transforms"], strict=True)
         transforms = tuple(self._restore(part, state) for part, state in pairs)
+        unseen = tuple(saved.get("unseen", ()))
         if not plan.windowed:
             states = tuple(self._restore(plan.model, each) for each in saved["states"])
-            return Pipeline(plan, transforms, FromHistories(states))
+            return Pipeline(plan, transforms, FromHistories(states), unseen)
         scales = self.decode(saved["scales"])
         heads = tuple(tuple(self._fit(plan, each) for each in head) for head in saved["heads"])
-        return Pipeline(
-            plan, transforms, FromWindows(Scales(tuple(scales["names"]), scales["numbers"]), heads)
-        )
+        models = FromWindows(Scales(tuple(scales["names"]), scales["numbers"]), heads)
+        return Pipeline(plan, transforms, models, unseen)
 
     def _fit(self, plan: Plan, saved: Any) -> Fit:
         standards = {k: Standard(**v) for k, v in self.decode(saved["standards"]).items()}

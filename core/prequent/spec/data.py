@@ -38,6 +38,9 @@ class Data(Section):
     """The column to forecast."""
     series: str | None = None
     """The column that names the series, where one long table holds many."""
+    independent: bool | None = None
+    """The series' clocks are unrelated, as in a competition or a set of lab runs, so one's later
+    steps may be learned from before another's are forecast. Left out: with no time column."""
     past: tuple[str, ...] = ()
     """Columns of numbers that are known up to the origin."""
     known: tuple[str, ...] = ()

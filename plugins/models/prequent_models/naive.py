@@ -1,8 +1,9 @@
 """The forecast that any method has to beat."""
 
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
+import pandas as pd
 
 from prequent import Context, Floats, Histories, HistoryModel, Model, hookimpl
 
@@ -13,12 +14,15 @@ class Naive(HistoryModel):
     classifies: ClassVar[bool] = True
     nowcasts: ClassVar[bool] = True
 
+    value: Literal["last", "mean", "median"] = "last"
+    """What is repeated: the last value, or the mean or median of all readings up to the origin."""
+
     def fit(self, histories: Histories, context: Context) -> Floats | None:
         task = context.task
         if task.horizon == 0:
             readings = np.concatenate([history.readings for history in histories])
-            return np.array([np.nanmean(readings)])
-        if task.predict == "value":
+            return np.array([(np.nanmedian if self.value == "median" else np.nanmean)(readings)])
+        if task.predict == "value" or self.value != "last":
             return None
         lead = np.zeros(task.horizon)
         for history in histories:
@@ -31,7 +35,23 @@ class Naive(HistoryModel):
 
     def predict(self, state: Floats | None, histories: Histories) -> Floats:
         shape = (len(histories), len(histories.task.steps))
-        return np.broadcast_to(histories.tail(1) if state is None else state, shape)
+        if state is not None or self.value == "last":
+            return np.broadcast_to(histories.tail(1) if state is None else state, shape)
+        constants = self._constants(histories)[:, None]
+        if histories.task.predict == "direction":
+            constants = (constants > histories.tail(1)).astype(np.float64)
+        return np.broadcast_to(constants, shape)
+
+    def _constants(self, histories: Histories) -> Floats:
+        """One pass over each series' latest history serves all of its origins."""
+        latest: list[tuple[Floats, list[int]]] = []
+        for history in histories:
+            ends = latest.pop()[1] if history.fresh < len(history.readings) else []
+            ends.append(len(history.readings) - 1)
+            latest.append((history.readings, ends))
+        return np.concatenate(
+            [pd.Series(each).expanding().agg(self.value).to_numpy()[ends] for each, ends in latest]
+        )
 
 
 @hookimpl

@@ -53,11 +53,13 @@ def test_a_series_that_ended_long_ago_does_not_starve_the_others_of_training():
     assert trained_until == {"old": 29, "near": 379, "new": 379}
 
 
-def test_series_on_a_numeric_clock_are_independent():
+def test_independent_series_each_train_up_to_their_own_origin():
     frames = {
         name: pd.DataFrame({"t": range(n), "y": range(n)}) for name, n in (("a", 40), ("b", 90))
     }
-    rows = first_steps(panel(**frames), data={"series": "s"}, backtest={"test": 10})
+    rows = first_steps(
+        panel(**frames), data={"series": "s", "independent": True}, backtest={"test": 10}
+    )
     assert set(rows["forecast"]) == {79}
 
 
@@ -79,7 +81,9 @@ def test_horizon_zero_on_a_held_out_series_reads_no_value_of_its_target():
 
 def test_a_held_out_series_of_another_size_is_scaled_by_its_own_past():
     frame = panel(a=daily(weekly_wave(400)), b=daily(1000 * weekly_wave(400, seed=1)))
-    run = run_of("xgboost", data={"series": "s"}, backtest={"test_series": "b"})
+    run = run_of(
+        "xgboost", data={"series": "s", "independent": True}, backtest={"test_series": "b"}
+    )
     result = prequent.backtest(run, frame)
     assert result.score("f") < 0.5 * result.score("naive")
     assert "The naive forecast stood in" in notes(result)
@@ -97,5 +101,10 @@ def test_test_series_that_cannot_work_are_refused(forecaster, names, message):
     frame = panel(a=daily(weekly_wave()), b=daily(weekly_wave()))
     with pytest.raises(InputError, match=message):
         prequent.backtest(
-            run_of(forecaster, data={"series": "s"}, backtest={"test_series": names}), frame
+            run_of(
+                forecaster,
+                data={"series": "s", "independent": True},
+                backtest={"test_series": names},
+            ),
+            frame,
         )

@@ -188,11 +188,11 @@ def test_newer_stamps_in_utc_are_converted_to_the_saved_offset(loaded):
     assert "converted to UTC+01:00" in " ".join(result.notes)
 
 
-def test_series_over_different_years_are_pointed_to_a_dated_clock(loaded):
+def test_years_are_numbers_on_one_clock_until_a_frequency_dates_them(loaded):
     frame = table([*range(2000, 2010), *range(2000, 2020)], s=["a"] * 10 + ["b"] * 20)
-    assert "`frequency: YS`" in " ".join(loaded(frame, series="s").notes)
+    numbered = loaded(frame, series="s").panel
+    assert (numbered.dated, numbered.independent) == (False, False)
     assert loaded(frame, series="s", frequency="YS").panel.dated
-    assert "YS" not in " ".join(loaded(frame[10:], series="s").notes)
 
 
 def test_rows_after_the_last_reading_are_named(loaded):

@@ -142,7 +142,10 @@ def flip_a_byte(path):
         (flip_a_byte, "is damaged"),
         (lambda path: path.unlink(), "Cannot read"),
         (lambda path: rewrite(path, lambda m: m.pop("layout")), "is damaged"),
-        (lambda path: rewrite(path, lambda m: m.update(format=2)), "format 2 by a newer Prequent"),
+        (
+            lambda path: rewrite(path, lambda m: m.update(format=99)),
+            "format 99 by a newer Prequent",
+        ),
         (
             lambda path: rewrite(
                 path,
