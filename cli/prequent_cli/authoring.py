@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
+from prequent_cli.terminal import say
+
 Kind = Annotated[
     str,
     typer.Argument(
@@ -29,9 +31,9 @@ def new_plugin(
 
     kind = _singular(kind)
     folder = write_package(kind, name, out)
-    typer.echo(f"Wrote the {kind} {name!r} to {folder}. Next:")
-    typer.echo(f"  pip install -e {shlex.quote(str(folder.absolute()))}")
-    typer.echo(f"  prequent check {kind} {name}")
+    say(f"Wrote the {kind} {name!r} to {folder}. Next:")
+    say(f"  pip install -e {shlex.quote(str(folder.absolute()))}")
+    say(f"  prequent check {kind} {name}")
 
 
 def check(
@@ -50,9 +52,9 @@ def check(
     kind = _singular(kind)
     checks = check_plugin(kind, name, _parsed(options), sample=sample)
     for each in checks:
-        typer.echo(f"{'pass' if each.passed else 'FAIL'}  {each.name}: {each.detail}")
+        say(f"{'pass' if each.passed else 'FAIL'}  {each.name}: {each.detail}")
     passed = sum(each.passed for each in checks)
-    typer.echo(f"The {kind} {name!r} passed {passed} of {len(checks)} checks.")
+    say(f"The {kind} {name!r} passed {passed} of {len(checks)} checks.")
     if passed < len(checks):
         raise typer.Exit(1)
 
@@ -67,7 +69,7 @@ def plugins(
     from prequent import Registry
     from prequent_cli import catalogue
 
-    typer.echo(catalogue.details(Registry(), name) if name else catalogue.overview(Registry()))
+    say(catalogue.details(Registry(), name) if name else catalogue.overview(Registry()))
 
 
 def schema() -> None:
@@ -77,7 +79,7 @@ def schema() -> None:
     from prequent import Registry
     from prequent_cli.schema import run_schema
 
-    typer.echo(json.dumps(run_schema(Registry()), indent=2))
+    say(json.dumps(run_schema(Registry()), indent=2))
 
 
 def _singular(kind: str) -> str:

@@ -1,5 +1,9 @@
 """The commands that work on data. Each imports what it needs, to keep `--help` quick."""
 
+import io
+import os
+import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,7 +11,8 @@ import typer
 from typer import Argument, Option
 
 import prequent
-from prequent import InputError, Recipe, Registry, Run, Study
+from prequent import Host, InputError, Recipe, Registry, Run, Study
+from prequent_cli.terminal import say
 
 DEFAULT_OUT = Path("prequent-out")
 _DATA = "With a data file instead of a run file"
@@ -20,8 +25,8 @@ Dask = Annotated[
 ]
 
 
-def _about(text: str) -> Any:
-    return Option(help=text, rich_help_panel=_DATA, show_default=False)
+def _about(text: str, *flag: str) -> Any:
+    return Option(*flag, help=text, rich_help_panel=_DATA, show_default=False)
 
 
 def run(
@@ -33,6 +38,9 @@ def run(
     horizon: Annotated[int | None, _about("How many steps to forecast.")] = None,
     time: Annotated[str | None, _about("The time column.")] = None,
     series: Annotated[str | None, _about("The column that names each row's series.")] = None,
+    independent: Annotated[
+        bool | None, _about("The series' clocks are unrelated, as in lab runs.", "--independent")
+    ] = None,
     past: Annotated[list[str] | None, _about("An input known up to now. Repeatable.")] = None,
     known: Annotated[list[str] | None, _about("An input known ahead. Repeatable.")] = None,
     static: Annotated[list[str] | None, _about("An input fixed for a series. Repeatable.")] = None,
@@ -54,15 +62,17 @@ def run(
 ) -> None:
     """Backtest, refit the best forecaster on all the data, forecast, and save it."""
     from prequent_cli.hosting import hosting
+    from prequent_cli.outputs import as_text
     from prequent_cli.quick import quick_study
-    from prequent_cli.run_file import own_run_file
-    from prequent_cli.running import conclude, investigate
+    from prequent_cli.run_file import RUN_FILE, own_run_file
+    from prequent_cli.running import carry_out
 
     reader = _given(encoding=encoding, separator=separator, sheet=sheet)
     data = _given(
         time=time,
         target=target,
         series=series,
+        independent=independent,
         past=past,
         known=known,
         static=static,
@@ -84,14 +94,16 @@ def run(
         raise InputError(f"{file} is a run file: set {next(iter(data | keys))!r} in it instead.")
     if not is_run_file and (target is None or horizon is None):
         raise InputError(f"To forecast from {file}, add --target COLUMN and --horizon STEPS.")
-    with hosting(workers, dask) as host:
-        if is_run_file:
-            study, written = Study(Run.from_yaml(file), **host), {}
-        else:
-            study = quick_study({"path": files if several else file, **data}, keys, host)
-            written = own_run_file(study.run, out)
-        findings = investigate(study, out, host, live=True)
-    conclude(findings, out, written)
+    if is_run_file:
+        carry_out(_from_file(Path(file)), hosting(workers, dask), out, live=True)
+        return
+    carry_out(
+        lambda host: quick_study({"path": files if several else file, **data}, keys, host),
+        hosting(workers, dask),
+        out,
+        live=True,
+        extra=lambda run, folder: {RUN_FILE: as_text(own_run_file(run, folder))},
+    )
 
 
 def backtest(
@@ -99,11 +111,9 @@ def backtest(
 ) -> None:
     """Score the forecasters against the baselines, with no forecast."""
     from prequent_cli.hosting import hosting
-    from prequent_cli.running import conclude, investigate
+    from prequent_cli.running import carry_out
 
-    with hosting(workers, dask) as host:
-        findings = investigate(Study(Run.from_yaml(file), **host), out, host, live=False)
-    conclude(findings, out)
+    carry_out(_from_file(file), hosting(workers, dask), out, live=False)
 
 
 def fit(
@@ -117,14 +127,15 @@ def fit(
 ) -> None:
     """Fit one forecaster on all the data, and save it."""
     from prequent_cli.hosting import hosting
-    from prequent_cli.outputs import check_file, data_files
+    from prequent_cli.outputs import check_file, data_files, write_file
+    from prequent_cli.ownership import MODEL
 
     spec = Run.from_yaml(file)
-    check_file(out, file, *data_files(spec))
+    check_file(out, MODEL, file, *data_files(spec))
     with hosting(workers, dask) as host:
         fitted = prequent.fit(spec, forecaster=forecaster, **host)
-    fitted.save(out)
-    print(f"Saved {fitted.name} to {out}")
+    write_file(out, MODEL, lambda saved: saved.write(fitted.to_bytes()))
+    say(f"Saved {fitted.name} to {out}")
 
 
 def forecast(
@@ -135,17 +146,21 @@ def forecast(
     """Forecast from new data with a saved forecaster, with no refit."""
     from prequent_cli.hosting import hosting
     from prequent_cli.outputs import check_file, write_file
+    from prequent_cli.ownership import FORECAST
     from prequent_cli.sheets import as_csv
     from prequent_cli.summary import show_forecast
 
     model = model / "model.prequent" if model.is_dir() else model
     if out:
-        check_file(out, model, *data)
+        check_file(out, FORECAST, model, *data)
     with hosting() as host:
         table = prequent.load(model, host["registry"]).forecast(data if len(data) > 1 else data[0])
     if out:
-        write_file(out, as_csv(table))
+        write_file(out, FORECAST, as_csv(table))
         show_forecast(table)
+    elif sys.stdout.isatty():
+        as_csv(table)(text := io.BytesIO())
+        say(text.getvalue().decode().removesuffix("\n"))
     else:
         as_csv(table)(typer.get_binary_stream("stdout"))
 
@@ -157,22 +172,24 @@ def audit(
     import prequent_verify
     from prequent_cli.hosting import hosting
     from prequent_cli.outputs import check_file, data_files, write_file
+    from prequent_cli.ownership import AUDIT
     from prequent_cli.sheets import as_csv
-    from prequent_cli.summary import say
 
     spec = Run.from_yaml(file)
-    check_file(out / "audit.csv", *data_files(spec))
+    check_file(out / "audit.csv", AUDIT, *data_files(spec))
     with hosting(workers, dask) as host:
         found = prequent_verify.audit(spec, **host)
-    write_file(out / "audit.csv", as_csv(found.checks))
-    for name, checks in found.checks.groupby("forecaster", sort=False):
-        say(str(name))
-        for _, check, passed, detail in checks.itertuples(index=False):
-            say(f"  {check}: {'yes' if passed else 'NO'}. {detail}")
-    if found.leaking:
-        say(f"Look-ahead found in {prequent.listing(found.leaking)}.")
+    try:
+        write_file(out / "audit.csv", AUDIT, as_csv(found.checks))
+    finally:
+        for name, checks in found.checks.groupby("forecaster", sort=False):
+            say(name)
+            for _, check, passed, detail in checks.itertuples(index=False):
+                say(f"  {check}: {'yes' if passed else 'NO'}. {detail}")
+        leaking = prequent.listing(found.leaking)
+        say(f"Look-ahead found in {leaking}." if leaking else "No look-ahead found.")
+    if leaking:
         raise typer.Exit(1)
-    say("No look-ahead found.")
 
 
 def init(
@@ -180,14 +197,18 @@ def init(
     out: Annotated[Path | None, Option(metavar="RUN.yaml", help="Default: RECIPE.yaml.")] = None,
 ) -> None:
     """Write a study's recipe as a commented run file."""
-    from prequent_cli.outputs import as_text, write_file
-
-    text = Registry().build(Recipe, recipe).text()
+    text = Registry().build(Recipe, recipe).text().encode()
     out = out or Path(f"{recipe}.yaml")
-    if out.is_file() and out.read_bytes() != text.encode():
+    if not os.path.lexists(out):
+        with prequent.replacing(out) as file:
+            file.write(text)
+    elif not out.is_file() or out.read_bytes() != text:
         raise InputError(f"{out} exists already. Move it, or choose another --out.")
-    write_file(out, as_text(text))
-    print(f"Wrote {out}. Its first lines say which data it needs. Then: prequent run {out}")
+    say(f"Wrote {out}. Its first lines say which data it needs. Then: prequent run {out}")
+
+
+def _from_file(file: Path) -> Callable[[Host], Study]:
+    return lambda host: Study(Run.from_yaml(file), **host)
 
 
 def _given(**options: Any) -> dict[str, Any]:

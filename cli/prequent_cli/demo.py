@@ -1,10 +1,13 @@
 """A first run, on real data that is already installed."""
 
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
-from prequent import Run, Study
+from prequent import Host, Run, Study
 from prequent_cli.commands import DEFAULT_OUT, Out
+
+_DATA = "demo-co2.csv"
 
 
 def demo(out: Out = DEFAULT_OUT) -> None:
@@ -12,9 +15,11 @@ def demo(out: Out = DEFAULT_OUT) -> None:
     from statsmodels.datasets import co2
 
     from prequent_cli.hosting import hosting
-    from prequent_cli.run_file import own_run_file
-    from prequent_cli.running import conclude, investigate
+    from prequent_cli.outputs import as_text
+    from prequent_cli.run_file import RUN_FILE, own_run_file
+    from prequent_cli.running import carry_out
     from prequent_cli.sheets import as_csv
+    from prequent_cli.swapping import Write
 
     frame = co2.load_pandas().data.rename_axis("date").reset_index()
     forecasters: dict[str, Any] = {
@@ -24,16 +29,22 @@ def demo(out: Out = DEFAULT_OUT) -> None:
     if all(find_spec(name) for name in ("jax", "flax", "optax")):
         lstm = {"name": "lstm", "hidden": 32, "epochs": 20}
         forecasters["stl-lstm"] = {"decomposer": "stl", "model": lstm}
-    run = Run(
-        data={"path": str(out / "demo-co2.csv"), "time": "date", "target": "co2"},
-        horizon=8,
-        forecasters=forecasters,
-        metrics=["mae", "rmse", "coverage"],
-        levels=[80, 95],
-    )
-    with hosting() as host:
-        study = Study(run, frame, **host)
+
+    def run(folder: Path) -> Run:
+        return Run(
+            data={"path": str(folder / _DATA), "time": "date", "target": "co2"},
+            horizon=8,
+            forecasters=forecasters,
+            metrics=["mae", "rmse", "coverage"],
+            levels=[80, 95],
+        )
+
+    def extra(_: Run, folder: Path) -> dict[str, Write]:
+        return {_DATA: as_csv(frame), RUN_FILE: as_text(own_run_file(run(folder), folder))}
+
+    def begin(host: Host) -> Study:
+        study = Study(run(out), frame, **host)
         study.note("The data: weekly CO2 at Mauna Loa in ppm, 1958-2001, by Keeling and Whorf.")
-        files = {"demo-co2.csv": as_csv(frame), **own_run_file(run, out)}
-        findings = investigate(study, out, host, live=True)
-    conclude(findings, out, files)
+        return study
+
+    carry_out(begin, hosting(), out, live=True, extra=extra)

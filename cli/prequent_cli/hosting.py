@@ -1,6 +1,6 @@
-"""The command line as a host of the core: progress, notes, Ctrl-C and the cluster."""
+"""The command line as a host of the core: progress, notes and the cluster."""
 
-import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -22,6 +22,7 @@ from prequent import (
     Trial,
     hookimpl,
 )
+from prequent_cli.terminal import one_line, plain
 
 _CONNECT_SECONDS = 10
 
@@ -36,11 +37,12 @@ class Observer:
 
     @hookimpl
     def prequent_event(self, event: Event) -> None:
-        console, name = self._bars.console, event.forecaster
+        console, name = self._bars.console, one_line(event.forecaster, sys.stderr)
         if isinstance(event, Note):
             if event not in self._said:
                 self._said.add(event)
-                console.print(f"{name}: {event.text}" if name else event.text, style="dim")
+                text = plain(event.text, sys.stderr)
+                console.print(f"{name}: {text}" if name else text, style="dim")
             return
         if name not in self._tasks:
             self._tasks[name] = self._bars.add_task(name, total=None, doing="")
@@ -50,7 +52,8 @@ class Observer:
                 # One fold has no progress to show, so its bar pulses until it is done.
                 self._bars.update(task, completed=done, total=total if total > 1 else None)
             case Epoch(part=part, epoch=epoch, loss=loss):
-                self._bars.update(task, doing=f"{part} epoch {epoch}, loss {loss:.4f}".strip())
+                doing = f"{one_line(part, sys.stderr)} epoch {epoch}, loss {loss:.4f}"
+                self._bars.update(task, doing=doing.strip())
             case Trial(number=number):
                 self._bars.update(task, doing=f"trial {number}")
             case Finished(seconds=seconds, error=error):
@@ -78,23 +81,6 @@ def hosting(workers: int | None = None, dask: str | None = None) -> Iterator[Hos
         executor = stack.enter_context(_connect(dask)) if dask else None
         stack.enter_context(bars)
         yield Host(registry=registry, cancel=cancel, workers=workers, executor=executor)
-
-
-@contextmanager
-def interruptible(host: Host) -> Iterator[None]:
-    """Turn Ctrl-C into a cancellation, which keeps what is finished. A second one ends all."""
-    cancel = host["cancel"]
-    assert cancel is not None
-
-    def interrupt(*_: object) -> None:
-        cancel.set()
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    before = signal.signal(signal.SIGINT, interrupt)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, before)
 
 
 def _connect(address: str) -> Any:

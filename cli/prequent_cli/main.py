@@ -2,16 +2,49 @@
 
 import os
 import sys
+import traceback
+import warnings
+from collections.abc import Callable
+from functools import wraps
 from importlib import metadata
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from prequent import CancelledError, InputError, PrequentError
+from prequent import CancelledError, InputError, PluginError, PrequentError
 from prequent_cli import authoring, commands
 from prequent_cli.demo import demo
+from prequent_cli.signals import interrupting
+from prequent_cli.terminal import say_aside
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _guarded(command: Callable[..., None]) -> Callable[..., None]:
+    """The command, with an error for each way of stopping before its end."""
+
+    @wraps(command)
+    def guarded(**options: Any) -> None:
+        try:
+            with interrupting(), warnings.catch_warnings():
+                warnings.showwarning = _show_warning
+                command(**options)
+        except KeyboardInterrupt:
+            raise CancelledError("The run was cancelled.") from None
+        except SystemExit as ended:
+            # The commands themselves end with `typer.Exit`.
+            place = traceback.extract_tb(ended.__traceback__)[-1]
+            raise PluginError(
+                f"A plugin failed: it called sys.exit({ended.code!r}) in {place.filename}, "
+                f"line {place.lineno}."
+            ) from ended
+
+    return guarded
+
+
+def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+    say_aside(f"{category.__name__}: {message}")
+
 
 for command in (
     demo,
@@ -26,7 +59,7 @@ for command in (
     authoring.new_plugin,
     authoring.check,
 ):
-    app.command()(command)
+    app.command()(_guarded(command))
 
 
 def _show_version(asked: bool) -> None:
@@ -49,9 +82,12 @@ def main() -> None:
     try:
         app()
     except (PrequentError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        say_aside(f"Error: {error}")
         if isinstance(error, CancelledError):
             # A fit that has not reached a checkpoint would hold up an ordinary exit.
             sys.stdout.flush()
             os._exit(1)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except Exception:
+        say_aside(traceback.format_exc().rstrip())
+        sys.exit(1)

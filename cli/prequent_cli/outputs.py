@@ -1,30 +1,48 @@
-"""Writing a run's results into its folder."""
+"""Where a command's files go, so that none costs the user a file or an earlier run."""
 
+import itertools
 import json
 import os
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
-from prequent import InputError, Run, replacing
+from filelock import FileLock, Timeout
 
-Write = Callable[[BinaryIO], object]
+from prequent import InputError, PrequentError, Run
+from prequent_cli.ownership import HIDDEN, MANIFEST, Ledger, manifest
+from prequent_cli.swapping import BlockedError, Write, held, locked, stage, swap
 
-MANIFEST = "run.json"
-RESULTS = (
+BACKTESTED = (
     *("backtest.csv", "scores.csv", "series_scores.csv", "comparisons.csv", "trials.csv"),
-    *("losses.csv", "published.csv", "forecast.csv", "model.prequent", "report.html"),
+    *("losses.csv", "published.csv", "report.html"),
 )
+RESULTS = (*BACKTESTED, "forecast.csv", "model.prequent")
+
+_PARTIAL = f".{'[0-9a-f]' * 12}.partial"
 
 
-def check_folder(folder: Path, run: Run) -> None:
-    """Refuse, before any training, a folder that cannot take the results."""
-    for name in (*RESULTS, MANIFEST):
-        check_file(folder / name, *data_files(run))
+@dataclass(frozen=True)
+class Placed:
+    folder: Path
+    reason: str = ""
+    """Why that is not the folder that was asked for."""
 
 
-def check_file(path: Path, *inputs: Path) -> None:
+def as_text(text: str) -> Write:
+    return lambda file: file.write(text.encode())
+
+
+def data_files(run: Run) -> list[Path]:
+    paths = run.data.path or []
+    return [Path(each) for each in ([paths] if isinstance(paths, str) else paths)]
+
+
+def check_place(path: Path, *inputs: Path) -> None:
+    """Refuse a path that cannot be written, or that the command reads."""
     existing = next(each for each in path.absolute().parents if each.exists())
     if path.is_dir() or not existing.is_dir() or not os.access(existing, os.W_OK):
         problem = "it is a folder" if path.is_dir() else f"{existing} is not a writable folder"
@@ -34,42 +52,145 @@ def check_file(path: Path, *inputs: Path) -> None:
         raise InputError(f"{path} is, or would be read as, an input. Choose another --out.")
 
 
-def data_files(run: Run) -> list[Path]:
-    paths = run.data.path or []
-    return [Path(each) for each in ([paths] if isinstance(paths, str) else paths)]
+def check_file(path: Path, kind: re.Pattern[bytes], *inputs: Path) -> None:
+    """Refuse, before any training, a path that cannot take a command's one output."""
+    check_place(path, *inputs)
+    _refuse_foreign(path.parent, [path.name], kind)
 
 
-def as_text(text: str) -> Write:
-    return lambda file: file.write(text.encode())
+def write_file(path: Path, kind: re.Pattern[bytes], write: Write) -> None:
+    """If something has come in the way, the work is kept under another name, and that is raised."""
+
+    def put(name: str) -> None:
+        with locked(path.parent):
+            staged, ledger = stage(path.parent, {name: write}), Ledger(path.parent)
+            _check_way(path.parent, ledger, [name], kind)
+            swap(path.parent, ledger, staged)
+
+    with _explained(path):
+        try:
+            put(path.name)
+        except BlockedError as blocked:
+            spare = next(each for each in _numbered(path) if not os.path.lexists(each))
+            put(spare.name)
+            raise PrequentError(f"{blocked} The new one is {spare}.") from None
 
 
-def write_file(path: Path, write: Write) -> None:
-    with replacing(path) as file:
-        write(file)
-
-
-def write_results(folder: Path, files: Mapping[str, Write], manifest: Mapping[str, Any]) -> None:
-    """Write every file under a hidden name, then move them all into place, `run.json` last.
-
-    So a folder with a `run.json` holds one run's whole results. What an earlier run wrote and this
-    one does not, such as its saved model, moves to `earlier/`. So do its model and forecast
-    when this run is incomplete, and may have fallen back on the baseline.
-    """
-    described = json.dumps({**manifest, "files": list(files)}, indent=2, ensure_ascii=False)
-    spared = () if manifest["complete"] else ("model.prequent", "forecast.csv")
-    stale = [name for name in _earlier_files(folder) if name not in files or name in spared]
+@contextmanager
+def claimed(folder: Path, names: Collection[str]) -> Iterator[None]:
+    """Keep other runs out of a folder. Refuses one in which `names` cannot be written."""
+    names = [*names, MANIFEST]
+    for name in names:
+        check_place(folder / name)
     with ExitStack() as stack:
-        for name, write in {MANIFEST: as_text(described + "\n"), **files}.items():
-            write(stack.enter_context(replacing(folder / name)))
-        for name in stale:
-            (folder / "earlier").mkdir(exist_ok=True)
-            (folder / name).replace(folder / "earlier" / name)
-        (folder / MANIFEST).unlink(missing_ok=True)
+        _refuse_foreign(folder, names)
+        (folder / HIDDEN).mkdir(parents=True, exist_ok=True)
+        try:
+            stack.enter_context(FileLock(folder / HIDDEN / "run.lock", timeout=0))
+        except Timeout:
+            raise InputError(
+                f"Another run is using {folder}. Wait for it to end, or choose another --out."
+            ) from None
+        for partial in folder.glob(_PARTIAL):
+            partial.unlink(missing_ok=True)
+        yield
 
 
-def _earlier_files(folder: Path) -> list[str]:
+def write_results(
+    folder: Path, files: Callable[[Path], Mapping[str, Write]], described: Mapping[str, Any]
+) -> Placed:
+    """Put a run in its claimed folder, or else in a subfolder. `files` gives them for a place."""
+    with _explained(folder):
+        try:
+            if not described["complete"] and _holds_results(folder):
+                raise BlockedError("The earlier results were left as they are.")
+            _put_run(folder, files(folder), described)
+        except (BlockedError, PermissionError) as blocked:
+            wanted = folder / ("unplaced" if described["complete"] else "incomplete")
+            return Placed(_put_aside(wanted, files, described), str(blocked))
+    return Placed(folder)
+
+
+def _holds_results(folder: Path) -> bool:
+    return any(map(Ledger(folder).wrote, (MANIFEST, *RESULTS)))
+
+
+def _put_aside(
+    wanted: Path, files: Callable[[Path], Mapping[str, Write]], described: Mapping[str, Any]
+) -> Path:
+    """In the first folder that is new, or in which it replaces only an incomplete run."""
+    for folder in _numbered(wanted):
+        is_new = not os.path.lexists(folder)
+        if is_new or manifest(folder).get("complete") is False:
+            try:
+                _put_run(folder, files(folder), described)
+                break
+            except BlockedError:
+                if is_new:
+                    raise
+    return folder
+
+
+def _put_run(folder: Path, files: Mapping[str, Write], described: Mapping[str, Any]) -> None:
+    text = json.dumps({**described, "files": list(files)}, indent=2, ensure_ascii=False)
+    with locked(folder):
+        staged, ledger = stage(folder, {**files, MANIFEST: as_text(text + "\n")}), Ledger(folder)
+        _check_way(folder, ledger, staged)
+        swap(folder, ledger, _retired(folder, ledger, files) | staged)
+
+
+def _retired(folder: Path, ledger: Ledger, files: Collection[str]) -> dict[str, str]:
+    """The earlier run's results that `files` do not replace, by their paths in `earlier/`."""
+    listed = manifest(folder).get("files", ())
+    stale = [each for each in RESULTS if each in listed and each not in files]
+    stale = list(filter(ledger.wrote, stale))
+
+    def has_room(place: Path) -> bool:
+        usable = place.is_dir() and not place.is_symlink()
+        free = all(ledger.may_replace(f"{place.name}/{name}") for name in stale)
+        return (usable and free) or not os.path.lexists(place)
+
+    earlier = next(filter(has_room, _numbered(folder / "earlier")))
+    return {f"{earlier.name}/{name}": name for name in stale}
+
+
+def _refuse_foreign(
+    folder: Path, names: Iterable[str], kind: re.Pattern[bytes] | None = None
+) -> None:
+    with ExitStack() as stack:
+        # Where no command has been, there is nothing to wait for, and a refusal leaves no trace.
+        if (folder / HIDDEN).is_dir():
+            stack.enter_context(locked(folder))
+        try:
+            _check_way(folder, Ledger(folder), names, kind)
+        except BlockedError as blocked:
+            raise InputError(f"{blocked} Move it, or choose another --out.") from None
+
+
+def _check_way(
+    folder: Path, ledger: Ledger, names: Iterable[str], kind: re.Pattern[bytes] | None = None
+) -> None:
+    for name in names:
+        try:
+            free = ledger.may_replace(name, kind)
+        except PermissionError as error:
+            raise held(folder / name) from error
+        if not free:
+            raise BlockedError(
+                f"{folder / name} was not written by this command, or has been changed since."
+            )
+
+
+def _numbered(path: Path) -> Iterator[Path]:
+    """`name`, `name-2`, `name-3`, ..."""
+    yield path
+    yield from (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
     try:
-        listed = json.loads((folder / MANIFEST).read_bytes())["files"]
-        return [name for name in RESULTS if name in listed and (folder / name).exists()]
-    except (OSError, ValueError, LookupError, TypeError):
-        return []
+        yield
+    except OSError as error:
+        why = error.strerror or error
+        raise PrequentError(f"Cannot write {path}: {why}. No earlier file was lost.") from error

@@ -4,15 +4,13 @@ import os
 import zlib
 from pathlib import Path
 
-from prequent import InputError, Run
-from prequent_cli.outputs import Write, as_text
+from prequent import Run
 
-_NAME = "run.yaml"
+RUN_FILE = "run.yaml"
 
 
-def own_run_file(run: Run, folder: Path) -> dict[str, Write]:
-    """The run as a file in `folder`, which finds the data from there."""
-    _check_untouched(folder / _NAME)
+def own_run_file(run: Run, folder: Path) -> str:
+    """The text of the run as a file in `folder`, which finds the data from there."""
     paths = run.data.path
     assert paths is not None
 
@@ -23,15 +21,13 @@ def own_run_file(run: Run, folder: Path) -> dict[str, Write]:
     moved = from_folder(paths) if isinstance(paths, str) else list(map(from_folder, paths))
     data = run.data.model_copy(update={"path": moved})
     text = run.model_copy(update={"data": data}).to_yaml()
-    return {_NAME: as_text(_heading(text) + text)}
+    return _heading(text) + text
 
 
-def _check_untouched(path: Path) -> None:
-    """Refuse to write over a run file that the user wrote or has edited since."""
-    if path.is_file():
-        heading, _, text = path.read_text(encoding="utf-8", errors="replace").partition("\n")
-        if heading + "\n" != _heading(text):
-            raise InputError(f"{path} is a run file of your own. Move it, or choose another --out.")
+def is_untouched(path: Path) -> bool:
+    """Whether `own_run_file` gave this file's text."""
+    heading, _, text = path.read_text(encoding="utf-8", errors="replace").partition("\n")
+    return heading + "\n" == _heading(text)
 
 
 def _heading(text: str) -> str:

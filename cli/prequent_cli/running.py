@@ -1,12 +1,10 @@
 """What `run` and `backtest` do, from a checked run to the files and the verdict."""
 
 import platform
-import sys
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field, replace
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -18,17 +16,31 @@ from prequent import (
     Host,
     IncompleteError,
     Note,
+    PrequentError,
     Result,
+    Run,
     Study,
 )
 from prequent_cli import summary
-from prequent_cli.hosting import interruptible
-from prequent_cli.outputs import Write, as_text, check_folder, write_results
+from prequent_cli.outputs import (
+    BACKTESTED,
+    RESULTS,
+    as_text,
+    check_place,
+    claimed,
+    data_files,
+    write_results,
+)
+from prequent_cli.ownership import MANIFEST
 from prequent_cli.sheets import as_csv
+from prequent_cli.signals import deferred, interrupting
+from prequent_cli.swapping import Write
+from prequent_cli.terminal import say, say_aside
 from prequent_report import render
 from prequent_verify import Verdict, beside_published, judge
 
-_LIBRARIES = ("prequent", "numpy", "pandas", "scikit-learn", "statsmodels", "xgboost", "jax")
+Extra = Callable[[Run, Path], Mapping[str, Write]]
+"""A command's own files for a run, given the folder that they go to."""
 
 
 @dataclass
@@ -44,31 +56,62 @@ class Findings:
     @contextmanager
     def attempting(self, what: str) -> Iterator[None]:
         try:
-            yield
-        except (Exception, KeyboardInterrupt) as failure:
+            with interrupting():
+                yield
+        except (Exception, KeyboardInterrupt, SystemExit) as failure:
             cancelled = isinstance(failure, KeyboardInterrupt | CancelledError)
-            why = "The run was cancelled." if cancelled else str(failure) or repr(failure)
-            kind = CancelledError if cancelled else type(self.error or IncompleteError(""))
-            self.error = kind(f"{self.error or ''} The {what} is missing. {why}".strip())
+            why = str(failure) if isinstance(failure, PrequentError) else repr(failure)
+            why = "The run was cancelled." if cancelled else why
+            self.fail(f"The {what} is missing. {why}", cancelled)
+
+    def fail(self, why: str, cancelled: bool = False) -> None:
+        kind = CancelledError if cancelled else type(self.error or IncompleteError(""))
+        self.error = kind(f"{self.error or ''} {why}".strip())
 
 
-def investigate(study: Study, out: Path, host: Host, live: bool) -> Findings:
-    """Backtest; if `live`, also refit the best forecaster on all the data and forecast with it."""
-    started = time.perf_counter()
-    check_folder(out, study.run)
-    if live:
-        study.check_future()
-    with interruptible(host):
-        try:
-            findings = Findings(study.backtest(), started)
-        except IncompleteError as incomplete:
-            if incomplete.result is None:
-                raise
-            findings = Findings(incomplete.result, started, incomplete)
-    if live:
-        with findings.attempting("forecast"):
-            _forecast(study, findings)
-    return findings
+def carry_out(
+    begin: Callable[[Host], Study],
+    hosting: AbstractContextManager[Host],
+    out: Path,
+    live: bool,
+    extra: Extra = lambda run, folder: {},
+) -> None:
+    """Backtest; if `live`, also refit the best forecaster on all the data and forecast with it.
+
+    Writes the results and shows them. Then raises what went wrong, if anything did.
+    """
+    with ExitStack() as until_written:
+        with hosting as host:
+            study, started = begin(host), time.perf_counter()
+            registry, cancel = host["registry"], host["cancel"]
+            assert registry
+            assert cancel
+            names = RESULTS if live else BACKTESTED
+            for name in (*names, MANIFEST):
+                check_place(out / name, *data_files(study.run))
+            study.check()
+            if live:
+                study.check_future()
+            until_written.enter_context(claimed(out, [*names, *extra(study.run, out)]))
+            until_written.enter_context(deferred(cancel))
+            findings = _backtest(study, started)
+            if live:
+                with findings.attempting("forecast"):
+                    _forecast(study, findings)
+        _conclude(findings, out, extra, registry.versions())
+    if cancel.is_set() and not findings.error:
+        findings.fail("The run was cancelled as it ended, and its results are whole.", True)
+    if findings.error:
+        raise findings.error
+
+
+def _backtest(study: Study, started: float) -> Findings:
+    try:
+        return Findings(study.backtest(), started)
+    except IncompleteError as incomplete:
+        if incomplete.result is None:
+            raise
+        return Findings(incomplete.result, started, incomplete)
 
 
 def _forecast(study: Study, findings: Findings) -> None:
@@ -87,26 +130,32 @@ def _forecast(study: Study, findings: Findings) -> None:
         findings.files["model.prequent"] = lambda file: file.write(model)
 
 
-def conclude(findings: Findings, out: Path, extra: Mapping[str, Write] | None = None) -> None:
-    """Write the results and show them. Then raise what went wrong, if anything did."""
+def _conclude(findings: Findings, out: Path, extra: Extra, versions: Mapping[str, str]) -> None:
     result, forecast = findings.result, findings.forecast
     verdict, published = judge(result), beside_published(result)
-    files = {**_tables(result, verdict, published), **findings.files, **(extra or {})}
+    files = {**_tables(result, verdict, published), **findings.files}
     with findings.attempting("report"):
         files["report.html"] = as_text(render(result, forecast, verdict))
-    write_results(out, files, _manifest(findings, verdict))
-    for note in verdict.notes:
-        print(note, file=sys.stderr)
-    report = f": open {out / 'report.html'}" if "report.html" in files else "."
-    print(f"Results are in {out}{report}\n", file=sys.stderr)
+    described, where = _manifest(findings, verdict, versions), []
+    try:
+        placed = write_results(
+            out, lambda folder: {**files, **extra(result.run, folder)}, described
+        )
+    except PrequentError as failure:
+        findings.fail(str(failure))
+    else:
+        report = f": open {placed.folder / 'report.html'}" if "report.html" in files else "."
+        where.append(f"Results are in {placed.folder}{report}\n")
+        if placed.reason:
+            findings.fail(f"{placed.reason} This run's results are in {placed.folder}.")
+    for note in (*verdict.notes, *where):
+        say_aside(note)
     summary.show_scores(result, verdict)
     if published is not None and result.recipe:
         summary.show_frame(f"Beside {result.recipe.citation}", published)
     if forecast is not None:
         summary.show_forecast(forecast)
-    summary.say(verdict.sentence)
-    if findings.error:
-        raise findings.error
+    say(verdict.sentence)
 
 
 def _tables(result: Result, verdict: Verdict, published: pd.DataFrame | None) -> dict[str, Write]:
@@ -121,7 +170,7 @@ def _tables(result: Result, verdict: Verdict, published: pd.DataFrame | None) ->
         "published.csv": published,
     }
     files = {name: as_csv(table) for name, table in tables.items() if table is not None}
-    return {"backtest.csv": as_csv(result.forecast_chunks()), **files}
+    return {"backtest.csv": lambda file: as_csv(result.forecast_chunks())(file), **files}
 
 
 def _trials(result: Result) -> pd.DataFrame:
@@ -139,17 +188,15 @@ def _trials(result: Result) -> pd.DataFrame:
     )
 
 
-def _manifest(findings: Findings, verdict: Verdict) -> dict[str, Any]:
+def _manifest(findings: Findings, verdict: Verdict, versions: Mapping[str, str]) -> dict[str, Any]:
     result = findings.result
     notes = [f"{n.forecaster}: {n.text}" if n.forecaster else n.text for n in result.notes]
-    installed = (each for name in _LIBRARIES for each in metadata.distributions(name=name))
-    versions = {"python": platform.python_version()} | {d.name: d.version for d in installed}
     return {
         "complete": findings.error is None,
         "verdict": verdict.sentence,
         "best": verdict.best,
         "run": result.resolved.model_dump(mode="json"),
-        "versions": versions,
+        "versions": {"python": platform.python_version(), **versions},
         "data_hash": result.data_hash,
         "notes": [*notes, *verdict.notes],
         "failures": dict(result.failures),

@@ -1,6 +1,7 @@
 """A run's results as the terminal shows them."""
 
 import math
+import sys
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -10,16 +11,13 @@ from rich.console import Console
 from rich.table import Table
 
 from prequent import Result
+from prequent_cli.terminal import one_line, say
 from prequent_verify import Verdict
 
 _STEPS = 4
 _METRICS = 6
 _FORECAST_ROWS = 12
 _MARK = " *"
-
-
-def say(text: str) -> None:
-    _console().print(text, soft_wrap=True)
 
 
 def show_scores(result: Result, verdict: Verdict) -> None:
@@ -31,6 +29,8 @@ def show_scores(result: Result, verdict: Verdict) -> None:
     tests = verdict.comparisons[verdict.comparisons["step"] == "all"].set_index("forecaster")
     names = [*result.ranking, *result.lookahead]
     labels = [name + _MARK * (name in result.lookahead) for name in names]
+    overall = result.scores[result.scores["step"] == "all"]
+    fallbacks = overall.groupby("forecaster")["fallback"].max()
     rows = []
     for name, label in zip(names, labels, strict=True):
         against = ["baseline" if name in result.baselines else "", ""]
@@ -38,13 +38,14 @@ def show_scores(result: Result, verdict: Verdict) -> None:
             skill, p_value = tests.loc[[name], ["skill", "p_value"]].to_numpy(float)[0]
             against = ["-" if math.isnan(skill) else f"{skill:+.1%}", _chance(p_value)]
         scores = (number(result.score(name, step)) for step in shown)
-        rows.append([label, *scores, *against])
+        stood_in = [f"{fallbacks[name]:,}"] if fallbacks.any() else []
+        rows.append([label, *scores, *against, *stood_in])
     title = (
         f"{result.metric_name} over {len(result.origins):,} origin{'s' * (len(result.origins) > 1)}"
     )
     headers = ["forecaster", *(f"step {step}" for step in spread), "all", "skill", "p"]
+    headers += ["fallback"] if fallbacks.any() else []
     show_table(f"{title}, with skill against {verdict.baseline}", headers, rows)
-    overall = result.scores[result.scores["step"] == "all"]
     values = overall.set_index(["forecaster", "metric"])["value"].to_dict()
     others = [each for each in overall["metric"].unique() if each != result.metric_name]
     for first in range(0, len(others), _METRICS):
@@ -68,17 +69,21 @@ def show_forecast(forecast: pd.DataFrame) -> None:
     if len(forecast) > _FORECAST_ROWS:
         title += f" (the first {_FORECAST_ROWS} of {len(forecast):,} rows)"
     alike = ["forecaster", *["series"][: forecast["series"].nunique() == 1]]
+    if stood_in := forecast["fallback"].sum():
+        title += f", with the naive fallback in {stood_in:,} of its rows"
+    else:
+        alike.append("fallback")
     show_frame(title, forecast.head(_FORECAST_ROWS).drop(columns=alike))
 
 
 def show_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for place, header in enumerate(headers):
-        table.add_column(header, justify="right" if place else "left", overflow="fold")
+        table.add_column(_cell(header), justify="right" if place else "left", overflow="fold")
     for row in rows:
-        table.add_row(*row)
+        table.add_row(*map(_cell, row))
     console = _console()
-    console.print(title, style="bold", soft_wrap=True)
+    console.print(_cell(title), style="bold", soft_wrap=True)
     console.print(table)
     console.print()
 
@@ -93,6 +98,10 @@ def number(value: float) -> str:
 
 def _chance(p_value: float) -> str:
     return "-" if math.isnan(p_value) else "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
+
+
+def _cell(text: str) -> str:
+    return one_line(text, sys.stdout)
 
 
 def _console() -> Console:

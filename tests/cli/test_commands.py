@@ -1,10 +1,8 @@
 import json
-import sys
 
 import pandas as pd
 import pytest
 
-from prequent_cli.main import main
 from synthetic import daily, panel, random_walk, weekly_wave
 
 RUN = """\
@@ -16,20 +14,10 @@ forecasters:
 """
 
 
-@pytest.fixture
-def prequent(tmp_path, monkeypatch, capsys):
-    """Runs a command line in a folder with a run file and its data; gives code, output, errors."""
-    monkeypatch.chdir(tmp_path)
-    daily(weekly_wave(400)).to_csv("data.csv", index=False)
+@pytest.fixture(autouse=True)
+def _run_file(tmp_path):
+    daily(weekly_wave(400)).to_csv(tmp_path / "data.csv", index=False)
     (tmp_path / "run.yaml").write_text(RUN)
-
-    def call(line):
-        monkeypatch.setattr(sys, "argv", ["prequent", *line.split()])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, *capsys.readouterr()
-
-    return call
 
 
 def contents(folder):
@@ -44,16 +32,18 @@ def test_run_writes_every_output_and_ends_with_the_verdict(prequent, tmp_path):
     headers = {
         path.name: path.read_text().partition("\n")[0] for path in tmp_path.glob("out/*.csv")
     }
-    bounds = "lo_80,hi_80,lo_95,hi_95"
+    bounds, marks = "lo_80,hi_80,lo_95,hi_95", "lookahead,fallback"
     assert headers == {
-        "backtest.csv": f"forecaster,series,origin,step,time,actual,forecast,{bounds},lookahead",
-        "scores.csv": "forecaster,metric,step,value,n,lookahead",
+        "backtest.csv": f"forecaster,series,origin,step,time,actual,forecast,{bounds},{marks}",
+        "scores.csv": f"forecaster,metric,step,value,n,{marks}",
         "comparisons.csv": "forecaster,baseline,step,skill,p_value,lookahead",
-        "forecast.csv": f"forecaster,series,step,time,forecast,{bounds}",
+        "forecast.csv": f"forecaster,series,step,time,forecast,{bounds},fallback",
     }
     manifest = json.loads((tmp_path / "out/run.json").read_text())
     assert sorted([*manifest["files"], "run.json"]) == sorted(contents(tmp_path / "out"))
     assert manifest["run"]["forecasters"]["mine"]["decomposer"]["period"] == 7
+    assert {"python", "prequent", "numpy", "numba"} <= manifest["versions"].keys()
+    assert "fallback" not in out
     assert (
         prequent("forecast out/model.prequent --data data.csv")[1]
         == (tmp_path / "out/forecast.csv").read_text()
@@ -102,12 +92,12 @@ def test_a_handful_of_rows_still_gets_a_forecast(prequent):
         ("run run.yaml --out data.csv", None, "not a writable folder"),
         ("run run.yaml --horizon 2 --out out", None, "set 'horizon' in it"),
         ("run data.csv --out out", None, "--target COLUMN and --horizon"),
-        ("run data.csv --target y --horizon 1 --out .", None, "a run file of your own"),
-        ("fit run.yaml --forecaster mien --out out/model.prequent", None, "Did you mean 'mine'?"),
+        ("run data.csv --target y --horizon 1 --out .", None, "run.yaml was not written by this"),
+        ("fit run.yaml --forecaster mien --out out/m", None, "Did you mean 'mine'?"),
         ("fit run.yaml --out data.csv", None, "an input"),
         ("run run.yaml --out .", ("data.csv", "'*.csv'"), "would be read as"),
         (
-            "forecast data.csv --data data.csv --out out/forecast.csv",
+            "forecast data.csv --data data.csv --out out/next.csv",
             None,
             "not a saved forecaster",
         ),
@@ -198,8 +188,8 @@ def test_a_failing_report_costs_no_other_result_nor_an_earlier_model(
     code, _, err = prequent("run run.yaml --out out")
     assert code == 1
     assert "The report is missing" in err
-    assert set(before) - set(contents(tmp_path / "out")) == {"report.html"}
-    assert contents(tmp_path / "out/earlier")["model.prequent"] == before["model.prequent"]
+    assert contents(tmp_path / "out") == before
+    assert set(before) - set(contents(tmp_path / "out/incomplete")) == {"report.html"}
 
 
 def test_what_the_final_fit_chose_is_recorded(prequent, tmp_path):
@@ -208,3 +198,20 @@ def test_what_the_final_fit_chose_is_recorded(prequent, tmp_path):
     manifest = json.loads((tmp_path / "out/run.json").read_text())
     assert manifest["best"] == "mine"
     assert any("In the final fit" in note and "auto chose" in note for note in manifest["notes"])
+
+
+def test_independent_is_a_flag_and_is_written_into_the_run_file(prequent, tmp_path):
+    daily(weekly_wave(30)).to_csv("data.csv", index=False)
+    assert prequent("run data.csv --target y --horizon 1 --independent --out out")[0] == 0
+    assert "independent: true" in (tmp_path / "out/run.yaml").read_text()
+
+
+def test_the_terminal_shows_the_fallback_where_it_stood_in(prequent, tmp_path):
+    wave = daily(weekly_wave(200))
+    panel(old=wave, new=wave[-4:]).to_csv("data.csv", index=False)
+    (tmp_path / "run.yaml").write_text(RUN.replace("y}", "y, series: s}"))
+    assert prequent("fit run.yaml --out m")[0] == 0
+    out = prequent("forecast m --data data.csv --out next.csv")[1]
+    rows = [line.split() for line in out.splitlines()]
+    marks = {(row[0], row[-1]) for row in rows if row and row[0] in ("series", "old", "new")}
+    assert marks == {("series", "fallback"), ("old", "False"), ("new", "True")}
