@@ -1,8 +1,11 @@
 """Any scikit-learn regressor or classifier."""
 
 import inspect
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any, ClassVar, Self
+from zipfile import BadZipFile
 
 import numpy as np
 import sklearn
@@ -25,6 +28,7 @@ from prequent import (
     suggest,
 )
 from prequent_models.outputs import fit_each, predict_each
+from prequent_models.sklearn_migration import SUCCESSORS, UNSETTLED, load
 
 # What fitted estimators hold beyond the types that skops trusts by itself: containers of numbers.
 _TRUSTED = [
@@ -59,26 +63,41 @@ class Sklearn(WindowModel):
     """Past this many training rows a sample is taken. For estimators that scale badly."""
 
     @model_validator(mode="after")
-    def _check_options(self) -> Self:
+    def _check_settled(self) -> Self:
+        """What another version would accept waits for `prepare`, since a saved file may hold it."""
+        if self.estimator not in SUCCESSORS or self.estimator in _estimators():
+            self._check(
+                option
+                for option in self.model_extra or {}
+                if not any(fnmatchcase(self.estimator, each) for each in UNSETTLED.get(option, ()))
+            )
+        return self
+
+    def _check(self, options: Iterable[str]) -> None:
         if self.estimator not in _estimators():
             raise InputError(
-                f"scikit-learn has no regressor or classifier called {self.estimator!r} that "
-                f"works by itself. {suggest(self.estimator, _estimators())}",
+                f"scikit-learn {sklearn.__version__} has no regressor or classifier called "
+                f"{self.estimator!r} that works by itself. "
+                f"{suggest(SUCCESSORS.get(self.estimator, self.estimator), _estimators())}",
                 key=("estimator",),
             )
         kind = _estimators()[self.estimator]
         valid = kind().get_params(deep=False)
-        for option, value in (self.model_extra or {}).items():
+        for option in options:
             if option not in valid:
                 remedy = suggest(option, [*valid, *type(self).model_fields])
-                raise InputError(f"{self.estimator} has no option {option!r}. {remedy}", (option,))
+                raise InputError(
+                    f"{self.estimator} has no option {option!r} in scikit-learn "
+                    f"{sklearn.__version__}. {remedy}",
+                    key=(option,),
+                )
             try:
-                kind(**{option: value})._validate_params()
+                kind(**{option: (self.model_extra or {})[option]})._validate_params()
             except ValueError as error:
                 raise InputError(str(error), key=(option,)) from None
-        return self
 
     def prepare(self, task: Task) -> Self:
+        self._check(self.model_extra or {})
         if task.predict == "value" and is_classifier(self._build(0)):
             regressors = [
                 name for name, kind in _estimators().items() if issubclass(kind, RegressorMixin)
@@ -129,13 +148,14 @@ class Sklearn(WindowModel):
         return {**state, "fitted": saved, "version": sklearn.__version__}
 
     def restore(self, saved: State) -> State:
-        import skops.io
-
         try:
-            fitted = skops.io.loads(saved["fitted"], trusted=_TRUSTED)
-        except (TypeError, ValueError, AttributeError, ImportError):
+            fitted = load(saved["fitted"], saved["version"], _TRUSTED)
+        except InputError:
+            raise
+        except (TypeError, ValueError, LookupError, AttributeError, ImportError, BadZipFile):
             fitted = [None]
-        if not all(isinstance(each, float | _estimators()[self.estimator]) for each in fitted):
+        kind = _estimators().get(self.estimator) or _estimators()[SUCCESSORS[self.estimator]]
+        if not all(isinstance(each, float | kind) for each in fitted):
             raise InputError(
                 f"The saved {self.estimator} holds objects that do not belong in one, so it was "
                 f"not loaded. It was saved with scikit-learn {saved['version']}, and this is "
@@ -159,7 +179,7 @@ def _estimators() -> dict[str, Any]:
         if all(
             each.default is not each.empty for each in inspect.signature(kind).parameters.values()
         )
-        and name != "SelfTrainingClassifier"
+        and name not in ("SelfTrainingClassifier", "ClassifierChain", "RegressorChain")
     }
 
 

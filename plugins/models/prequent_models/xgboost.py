@@ -1,6 +1,7 @@
 """Gradient-boosted trees."""
 
 import ctypes
+import re
 import sys
 from functools import cache
 from typing import ClassVar, Literal
@@ -9,10 +10,13 @@ import numpy as np
 import xgboost
 from pydantic import Field
 
-from prequent import Context, Examples, Floats, State, WindowModel, Windows, hookimpl
+from prequent import Context, Examples, Floats, InputError, State, WindowModel, Windows, hookimpl
+from prequent_models.libraries import refuse_newer
 from prequent_models.outputs import fit_each, predict_each
 
 _NUMBERS_PER_THREAD = 100_000
+# In UBJSON, the key `version` and a list of three one-byte numbers.
+_VERSION = re.compile(rb"\x07version\[#L\0{7}\x03[iU](.)[iU](.)[iU](.)", re.DOTALL)
 
 
 class XGBoost(WindowModel):
@@ -113,6 +117,14 @@ class XGBoost(WindowModel):
         return xgboost.DMatrix(inputs, target, nthread=threads)
 
     def _booster(self, saved: bytes) -> xgboost.Booster:
+        # Read from the bytes, since a loaded booster reports the installed version.
+        if not (versions := _VERSION.findall(saved)):
+            raise InputError(
+                "The saved booster does not say which XGBoost wrote it, so it is damaged or from "
+                f"one newer than {xgboost.__version__}. Upgrade XGBoost, or fit and save it again."
+            )
+        version = ".".join(str(ord(part)) for part in versions[-1])
+        refuse_newer("XGBoost", version, xgboost.__version__)
         return xgboost.Booster({"nthread": 1}, model_file=bytearray(saved))
 
 
