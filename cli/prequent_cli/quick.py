@@ -1,5 +1,6 @@
 """The run for a data file that comes with no run file."""
 
+import math
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -8,6 +9,8 @@ from prequent import Host, InputError, Run, Study
 
 _CANDIDATES = ("auto", "ridge", "theta")
 _MOST_FORECASTS = 100_000
+_FEWEST_ORIGINS = 20
+"""For a series of average length. Many series do not make up for few origins in the verdict."""
 
 
 def quick_study(data: Mapping[str, Any], keys: Mapping[str, Any], host: Host) -> Study:
@@ -42,10 +45,8 @@ def _study(data: Mapping[str, Any], keys: Mapping[str, Any], host: Host) -> Stud
     if not study.layout.dated:
         del found["frequency"]
     data = {**data, **{key: value for key, value in found.items() if value is not None}}
-    # Every origin of a long test span would take long and tell no more.
-    forecasts = study.count_origins() * max(keys["horizon"], 1)
-    if forecasts > _MOST_FORECASTS:
-        keys["backtest"] = {**keys.get("backtest", {}), "stride": _stride(forecasts)}
+    if (stride := _stride(study)) > 1:
+        keys["backtest"] = {**keys.get("backtest", {}), "stride": stride}
     forecasters = {name: {"model": name} for name in _CANDIDATES}
     while True:
         study = study.with_run(Run(data=data, **keys, forecasters=forecasters))
@@ -60,9 +61,19 @@ def _study(data: Mapping[str, Any], keys: Mapping[str, Any], host: Host) -> Stud
             return study
 
 
-def _stride(forecasts: int) -> int:
-    """The first stride that thins enough and shares no factor with a clock's cycles."""
-    stride = -(-forecasts // _MOST_FORECASTS)
-    while any(stride % factor == 0 for factor in (2, 3, 5, 7)):
-        stride += 1
-    return stride
+def _stride(study: Study) -> int:
+    """Thin a long test span, which would take long and tell no more, but leave enough to test."""
+    run, origins = study.run, study.count_origins()
+    needed = math.ceil(origins * max(run.horizon, 1) / _MOST_FORECASTS)
+    if needed == 1:
+        return 1
+    # A stride this long leaves each tested series one origin.
+    backtest = run.backtest.model_copy(update={"stride": origins})
+    series = study.with_run(run.model_copy(update={"backtest": backtest})).count_origins()
+    longest = max(origins // (series * _FEWEST_ORIGINS), 1)
+    # With no factor in common with a clock's cycles, origins fall on every hour and weekday.
+    even = [each for each in range(1, longest + 1) if math.gcd(each, 2 * 3 * 5 * 7) == 1]
+    if len(even) == 1:
+        # Failing that, a stride within the horizon still leaves no step of the span unscored.
+        return min(needed, longest, max(run.horizon, 1))
+    return next((each for each in even if each >= needed), even[-1])

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from prequent import PrequentError
+from prequent import PrequentError, listing
 from prequent_report import tables
 from prequent_report.charts import columns, fits, forecasts, scores
 from prequent_report.drawing import POINTS, Chart, spread
@@ -115,11 +115,23 @@ def _forecast(view: View, frame: pd.DataFrame | None) -> list[Block | None]:
     series = [name for name in view.shown if name in names]
     series = series or [names[place] for place in spread(len(names), MAX_SERIES)]
     return [
+        _stood_in(frame),
         _some(len(series), len(names)),
         _figure(partial(forecasts.forecast, view, frame), Series=_named(series)),
         _coverage(view, frame["forecaster"].iloc[0]),
         tables.forecast(view, frame, series),
     ]
+
+
+def _stood_in(frame: pd.DataFrame) -> str | None:
+    lacking = frame.loc[frame["fallback"], "series"].unique() if "fallback" in frame else []
+    if not len(lacking):
+        return None
+    return (
+        f"{frame['forecaster'].iloc[0]} gave no forecast for {len(lacking):,} of "
+        f"{frame['series'].nunique():,} series, so the naive forecast stands in: "
+        f"{listing(lacking)}."
+    )
 
 
 def _some(shown: int, count: int) -> str | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from prequent_report.charts.fits import search
 from prequent_report.drawing import moments, number
 from prequent_report.view import MARK, View, metric_title
-from prequent_verify import Verdict, beside_published
+from prequent_verify import Verdict, beside_published, fallback_share
 
 _ROWS = 60
 _STEPS = 12
@@ -58,7 +59,7 @@ def ranking(view: View, verdict: Verdict) -> Table:
                 *(_score(view, label, name) for label in others),
             ],
             rank="" if name in view.lookahead else str(rank),
-            detail=_parts(view, name),
+            detail="; ".join([_parts(view, name), *_marks(view, name)]),
         )
         for rank, name in enumerate(view.names, 1)
     ]
@@ -68,6 +69,8 @@ def ranking(view: View, verdict: Verdict) -> Table:
         f"Skill is the share of {verdict.baseline}'s error that a forecaster avoids. "
         "A p-value under 0.05 means that the gain is unlikely to be luck."
     )
+    if view.result.yardsticks:
+        caption += " A yardstick is a baseline to measure against: it never makes the forecast."
     if view.lookahead:
         caption += (
             f" Those marked “{MARK}” were shown the future on purpose. Nobody could get their "
@@ -105,7 +108,8 @@ def forecast(view: View, frame: pd.DataFrame, series: list[str]) -> Table:
         cells = [("up" if value else "not up") if view.direction else number(value, 6)]
         for low, high in ((each[f"lo_{level}"], each[f"hi_{level}"]) for level in levels):
             cells.append("n/a" if np.isnan(low) else f"{number(low, 6)} to {number(high, 6)}")
-        rows.append(Row(each["series"], [time, *cells]) if several else Row(time, cells))
+        name, cells = (each["series"], [time, *cells]) if several else (time, cells)
+        rows.append(Row(name, cells, detail="naive stood in" if each.get("fallback") else ""))
     head = [*["Series"][:several], "Time", "Forecast", *(f"{each}% interval" for each in levels)]
     caption = f"By {frame['forecaster'].iloc[0]}."
     if view.direction:
@@ -204,7 +208,17 @@ def _option(value: object) -> str:
     return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
+def _marks(view: View, name: str) -> Iterator[str]:
+    if name == view.result.best != view.result.ranking[0]:
+        yield "makes the forecast"
+    if share := fallback_share(view.result, name):
+        yield f"naive stood in for {share}"
+
+
 def _parts(view: View, name: str) -> str:
+    if name in view.result.yardsticks:
+        steps = "".join(filter(str.isdecimal, name))
+        return f"yardstick: {f'{int(steps):,} steps ago' if steps else 'a typical past value'}"
     if name in view.result.baselines:
         if name == "seasonal_naive":
             return "baseline: a season ago"

@@ -21,6 +21,7 @@ _PALETTE = (
     *("#0d5c46", "#7a1f3d", "#74b3f0", "#f2b866", "#b39ae6", "#7fcf8f", "#4d2d73"),
 )
 _BASELINE_COLOURS = {"naive": "#9aa5b1", "seasonal_naive": "#c4b59b"}
+_YARDSTICK_COLOURS = ("#5f6b78", "#8a7d66")
 _METRICS = {name: name.upper() for name in ("mae", "mse", "rmse", "me", "mase")} | {
     "mape": "MAPE (%)",
     "smape": "sMAPE",
@@ -64,6 +65,7 @@ class View:
     def colours(self) -> dict[str, str]:
         """A forecaster that looks ahead shares its honest twin's colour, and is drawn dotted."""
         colours, palette = dict(_BASELINE_COLOURS), itertools.cycle(_PALETTE)
+        colours |= zip(self.result.yardsticks, itertools.cycle(_YARDSTICK_COLOURS))
         for name in [*self.names, *self.result.failures]:
             twin = name.removesuffix("-lookahead") if name in self.lookahead else name
             colours[name] = colours.get(twin) or next(palette)

@@ -24,6 +24,20 @@ class Broken(Ridge):
         raise RuntimeError("out of <b>luck</b>")
 
 
+class Picky(prequent.HistoryModel):
+    """Knows the weekly wave, but gives up on a series that stands above 100."""
+
+    def predict(self, state, histories):
+        steps = np.arange(histories.task.horizon)
+        rows = [
+            20 + 3 * np.sin((len(each.values) + steps) * 2 * np.pi / 7)
+            if each.values[0] < 100
+            else np.nan * steps
+            for each in histories
+        ]
+        return np.array(rows)
+
+
 class Paper(Recipe):
     citation = "Doe & Roe (2020)"
     caveat = "Their data differs."
@@ -86,6 +100,17 @@ def named():
     return frame, Run(data=data, horizon=2, forecasters={TAG: "ridge", "007": "ridge"})
 
 
+def noise():
+    frame = readings().assign(y=np.random.default_rng(0).normal(50, 1, 240))
+    return frame, Run(data={"time": "t", "target": "y"}, horizon=1, forecasters={})
+
+
+def stood_in():
+    frame = pd.concat([readings().assign(s="low"), readings().assign(s="high", y=500.0)])
+    data = {"time": "t", "series": "s", "target": "y"}
+    return frame, Run(data=data, horizon=2, forecasters={"picky": "picky"})
+
+
 def thousand():
     times = pd.date_range("2024-01-01", periods=30)
     values = np.random.default_rng(0).normal(size=30_000)
@@ -105,7 +130,7 @@ def million():
 def case():
     """Gives a run's result and its best forecaster's forecast, by the name of its function."""
     registry = Registry()
-    for plugin in (Curved, Broken, Paper):
+    for plugin in (Curved, Broken, Picky, Paper):
         registry.add(plugin.__name__.lower(), plugin)
 
     @functools.cache

@@ -123,3 +123,18 @@ def test_undefined_scores_are_said_to_be_so_and_get_no_empty_figure(case):
     assert rows(page, 0)[0] == "1 naive baseline: the last value n/a"
     drawn = [part for part in markup(page).split("<section")[1:] if "<figure" in part]
     assert titles("".join(drawn)) == ["Forecast", "Forecasts against actuals", "The data"]
+
+
+def test_a_yardstick_is_marked_and_so_is_the_forecaster_that_makes_the_forecast(case):
+    result, forecast = case("noise")
+    first, second, *_ = rows(render(result, forecast), 0)
+    assert first.startswith("1 constant yardstick: ")
+    assert second.startswith(f"2 {forecast['forecaster'].iloc[0]} baseline: ")
+    assert "makes the forecast" in second
+
+
+def test_where_naive_stood_in_the_ranking_and_the_forecast_say_so(case):
+    page = render(*case("stood_in"))
+    assert "naive stood in for 50% of the forecasts, in 1 of 2 series" in rows(page, 0)[0]
+    assert "for 1 of 2 series, so the naive forecast stands in: 'high'." in words(markup(page))
+    assert [row.split()[0] for row in rows(page, 1) if "naive stood in" in row] == ["high"] * 2

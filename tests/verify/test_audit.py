@@ -127,5 +127,50 @@ def test_a_panel_raises_no_false_alarm_and_hides_no_leak(keys, dated):
     if dated:
         frame["t"] = pd.to_datetime(frame["t"], unit="D")
     forecasters = {"fine": "ridge", "f": {"model": "ridge", "transforms": ["smooth"]}}
-    run = run_of(forecasters=forecasters, data={"series": "s", "past": ["x"]}, **keys)
+    data = {"series": "s", "past": ["x"]}
+    if dated and "test_series" in keys["backtest"]:
+        data["independent"] = True
+    run = run_of(forecasters=forecasters, data=data, **keys)
     assert audit(run, frame, registry=REGISTRY).leaking == ["f"]
+
+
+def ending_early():
+    """Walks with shared shocks on a clock of numbers. Two run on after the others have ended."""
+    shared = random_walk(150)
+    frames = {
+        f"s{place}": numbered(150, 0).assign(y=shared + 0.2 * random_walk(150, place + 1))[:length]
+        for place, length in enumerate([150, 150, 100, 100, 100])
+    }
+    return panel(**frames).drop(columns="x")
+
+
+def test_training_on_other_series_later_steps_is_caught_on_a_clock_of_numbers(monkeypatch):
+    frame, run = ending_early(), run_of(horizon=1, data={"series": "s"})
+    assert not prequent.backtest(run, frame).independent
+    assert audit(run, frame).leaking == []
+    # The backtest trains as if the clocks were unrelated, while the audit is told they are one.
+    monkeypatch.setattr(prequent.Result, "independent", False)
+    assert audit(run_of(horizon=1, data={"series": "s", "independent": True}), frame).leaking == [
+        "f"
+    ]
+
+
+def test_a_table_without_times_is_audited_as_it_is_backtested():
+    frame = ending_early().drop(columns="t")
+    forecasters = {"f": {"model": "ridge", "decomposer": {"name": "stl", "period": 7}}}
+    run = prequent.Run(data={"target": "y", "series": "s"}, horizon=1, forecasters=forecasters)
+    found, score = audit(run, frame, cuts=1), prequent.backtest(run, frame).score("f")
+    assert found.leaking == []
+    assert f"against {score:.4g} when" in detail(found, "whole-series twin")
+
+
+def test_series_stamped_at_different_times_raise_no_false_alarm_at_horizon_0():
+    frame = panel(a=numbered(100, 0), b=numbered(100, 1).assign(t=np.arange(100) + 0.8))
+    run = run_of(horizon=0, data={"series": "s", "past": ["x"], "frequency": "rows"})
+    assert audit(run, frame).leaking == []
+
+
+def test_holding_out_the_earlier_of_two_series_raises_no_false_alarm():
+    frame = panel(a=daily(weekly_wave(80)), b=daily(weekly_wave(80, seed=1), "2021-01-01"))
+    run = run_of(data={"series": "s"}, backtest={"test_series": ["a"]})
+    assert audit(run, frame).leaking == []

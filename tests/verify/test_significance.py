@@ -1,6 +1,7 @@
 import numpy as np
+import pandas as pd
 import pytest
-from scipy.stats import ttest_rel
+from scipy.stats import t, ttest_rel
 from statsmodels.stats.multitest import multipletests
 
 import prequent
@@ -23,7 +24,31 @@ def test_of_two_equal_forecasters_one_wins_about_5_percent_of_the_time(
         losses = (errors > 0) * 1.0 if zero_one else np.abs(errors)
         gains = np.where(random.random(origins) < gaps, np.nan, losses[0] - losses[1])
         wins += diebold_mariano(gains, horizon) < 0.05
-    assert 30 <= wins <= 80
+    assert 30 <= wins <= 70
+
+
+@pytest.mark.parametrize("horizons", [2, 3, 4, 6])
+@pytest.mark.parametrize("step", [6, 12])
+def test_a_guess_at_a_random_walks_drift_seldom_wins_however_few_the_origins(horizons, step):
+    shocks = np.random.default_rng(0).normal(size=(1500, horizons * step + step))
+    walks = shocks.cumsum(axis=1)
+    # Forecasting a slight rise gains a little where the walk rose, and loses as much where it fell.
+    gains = np.sign(walks[:, step:] - walks[:, :-step])
+    assert np.mean([diebold_mariano(each, step) < 0.05 for each in gains]) < 0.065
+
+
+def test_the_p_value_matches_a_calculation_by_hand():
+    gains = np.random.default_rng(0).normal(0.3, 1, 40)
+    times = (np.arange(40) + 0.5) / 40
+    waves = [np.sqrt(2 / 40) * np.cos(np.pi * each * times) @ gains for each in range(1, 7)]
+    statistic = np.sqrt(40) * gains.mean() / np.sqrt(np.mean(np.square(waves)))
+    assert diebold_mariano(gains) == pytest.approx(t.sf(statistic, 6))
+
+
+def test_a_real_gain_is_mostly_found_with_as_few_origins_as_can_be_tested():
+    shocks = np.random.default_rng(0).normal(size=(300, 48 + 11))
+    gains = [np.convolve(each, np.ones(12) / np.sqrt(12), "valid") + 1.5 for each in shocks]
+    assert np.mean([diebold_mariano(each, 12) < 0.05 for each in gains]) > 0.7
 
 
 def test_holm_matches_statsmodels_and_skips_what_is_untested():
@@ -60,12 +85,75 @@ def test_a_copy_of_the_baseline_is_no_better_than_it():
     assert (table["skill"].tolist(), table["p_value"].tolist()) == ([0] * 4, [1] * 4)
 
 
-def test_many_series_at_one_origin_are_compared_pair_by_pair():
+def test_independent_series_at_one_origin_are_compared_pair_by_pair():
     frame = panel(**{f"s{i}": daily(weekly_wave(100, seed=i)) for i in range(12)})
-    result = prequent.backtest(run_of(data={"series": "s"}, backtest={"test": 3}), frame)
+    run = run_of(data={"series": "s", "independent": True}, backtest={"test": 3})
+    result = prequent.backtest(run, frame)
     losses = [result.loss(name).mean(axis=1) for name in ("naive", "f")]
     expected = ttest_rel(*losses, alternative="greater").pvalue
     assert compare(result, "f", "naive")["p_value"].iloc[-1] == pytest.approx(expected)
+
+
+def correlated_walks(seed, lengths=(60,) * 24):
+    shared, *own = np.random.default_rng(seed).normal(size=(len(lengths) + 1, max(lengths)))
+    walks = 100 + (0.7**0.5 * shared + 0.3**0.5 * np.array(own)).cumsum(axis=1)
+    frames = {
+        f"s{place}": pd.DataFrame({"t": range(length), "y": walks[place, :length]})
+        for place, length in enumerate(lengths)
+    }
+    return panel(**frames)
+
+
+def monthly(frame):
+    return frame.assign(
+        t=pd.date_range("2000", periods=frame["t"].max() + 1, freq="MS")[frame["t"]]
+    )
+
+
+def test_a_shock_shared_by_many_series_is_no_win():
+    run = run_of(horizon=12, data={"series": "s"}, forecasters={"ridge": "ridge", "theta": "theta"})
+    verdicts = [judge(prequent.backtest(run, monthly(correlated_walks(i)))) for i in range(8)]
+    assert not any(each.beats for each in verdicts)
+    assert any("the origins are too few to tell" in each.sentence for each in verdicts)
+    assert all("`data.independent: true`" in each.notes[0] for each in verdicts)
+
+
+@pytest.mark.parametrize(
+    ("clock", "backtest"),
+    [
+        ("numbers", {"test": 12}),
+        ("none", {"test": 12}),
+        ("numbers", {"test_series": [f"s{place}" for place in range(12)], "stride": 12}),
+    ],
+)
+def test_series_are_not_taken_for_independent_unless_the_user_says_so(clock, backtest):
+    frame = correlated_walks(0).drop(columns=["t"] if clock == "none" else [])
+
+    def p_value(**said):
+        data = {"target": "y", "series": "s", "time": "t" if "t" in frame else None, **said}
+        run = prequent.Run(data=data, horizon=12, backtest=backtest, forecasters={"f": "ridge"})
+        return compare(prequent.backtest(run, frame), "f", "naive")["p_value"].iloc[-1]
+
+    assert np.isnan(p_value())
+    assert 0 < p_value(independent=True) < 1
+
+
+def test_series_without_times_may_end_together_so_their_lengths_add_no_origins():
+    frame = correlated_walks(0, range(40, 100, 2)).drop(columns="t")
+    run = prequent.Run(
+        data={"target": "y", "series": "s"}, horizon=3, backtest={"test": 3}, forecasters={}
+    )
+    assert compare(prequent.backtest(run, frame), "naive", "naive")["p_value"].isna().all()
+
+
+@pytest.mark.parametrize(("test", "tested"), [(30, False), (70, True)])
+def test_ragged_ends_and_offset_stamps_count_for_the_time_that_they_span(test, tested):
+    frame = correlated_walks(0, range(150, 160))
+    weekday = frame["s"].str[1:].astype(int) % 5
+    frame["t"] = pd.Timestamp("2020") + pd.to_timedelta(7 * frame["t"] + weekday, unit="D")
+    run = run_of("naive", 12, data={"series": "s"}, backtest={"test": test, "stride": 3})
+    p_value = compare(prequent.backtest(run, frame), "f", "naive")["p_value"].iloc[-1]
+    assert np.isfinite(p_value) == tested
 
 
 def test_copies_of_one_series_add_no_evidence():

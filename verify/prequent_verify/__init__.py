@@ -3,6 +3,15 @@
 from prequent_verify.auditing import Audit, audit
 from prequent_verify.published import beside_published
 from prequent_verify.significance import compare, diebold_mariano
-from prequent_verify.verdict import Verdict, judge
+from prequent_verify.verdict import Verdict, fallback_share, judge
 
-__all__ = ["Audit", "Verdict", "audit", "beside_published", "compare", "diebold_mariano", "judge"]
+__all__ = [
+    "Audit",
+    "Verdict",
+    "audit",
+    "beside_published",
+    "compare",
+    "diebold_mariano",
+    "fallback_share",
+    "judge",
+]

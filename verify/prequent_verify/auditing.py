@@ -32,8 +32,11 @@ def audit(
 ) -> Audit:
     """Backtest a run again on tables changed after `cuts` origins, treating plugins as closed."""
     # Read once as it is, so that a fault in the data is cited by its file and row.
-    prequent.Study(run, frame, **host)
+    layout = prequent.Study(run, frame, **host).layout
     table = prequent.read(run, frame, host.get("registry"))
+    if layout.time is None and run.data.independent is None:
+        # `read` numbers the rows, and those numbers must not pass for a shared clock.
+        run = run.model_copy(update={"data": run.data.model_copy(update={"independent": True})})
 
     def backtest(forecasters: Mapping[str, Forecaster], table: pd.DataFrame) -> Result:
         return prequent.backtest(run.model_copy(update={"forecasters": forecasters}), table, **host)

@@ -29,8 +29,10 @@ class Tampering:
         times = result.table.index.get_level_values("time")
         self._raw, self._steps = _numbers(table[table.attrs["time"]]), _numbers(times)
         self._rows = self._origins["row"].to_numpy(np.int64)
-        # Series on a dated clock share one time; others are independent, each with its own.
-        self._one_time = isinstance(times, pd.DatetimeIndex) and not result.run.backtest.test_series
+        assert isinstance(result.table.index, pd.MultiIndex)
+        self._owners = np.asarray(result.table.index.codes[0], np.int64)
+        self._starts = np.flatnonzero(np.diff(self._owners, prepend=-1))
+        self._one_time = not result.independent
 
     def cuts(self, count: int) -> list[Cut]:
         """Tables changed after the first origin, after others spread out, and inside a gap."""
@@ -63,26 +65,29 @@ class Tampering:
         return Cut(self._table.assign(**{target: readings}), earlier, "")
 
     def _cut(self, earlier: Mask, sign: int) -> Cut:
-        latest = np.flatnonzero(earlier)
-        latest = latest[np.diff(self._tested[latest], append=-1) != 0]
-        rows = self._rows[latest]
-        last = np.argmax(self._steps[rows])
-        run = self._result.run
-        table = self._table.copy()
+        origins = np.where(earlier, self._steps[self._rows], -np.inf)
+        # On a shared clock every series changes after one time; otherwise, after its own origin.
+        times = np.full(len(self._starts), origins.max() if self._one_time else -np.inf)
+        np.maximum.at(times, self._tested, origins)
+        times[np.isinf(times)] = np.inf
+        run, table = self._result.run, self._table.copy()
+        if held_out := run.backtest.test_series:
+            # The run asks to train on the other series, even those that have not begun yet.
+            trained = ~self._origins["series"].cat.categories.isin(held_out)
+            times[trained & (self._steps[self._starts] > times)] = np.inf
         for column in (run.data.target, *run.data.past):
             # At horizon 0, the target at the origin is itself the future.
-            edges = self._edges(rows, -1 if column == run.data.target and not run.horizon else 1)
-            limits = np.full(self._series.max() + 1, edges[last] if self._one_time else np.inf)
-            if not self._one_time:
-                limits[self._tested[latest]] = edges
-            table[column] = self._altered(table[column], self._raw > limits[self._series], sign)
-        return Cut(table, earlier, str(self._origins["origin"].iloc[latest[last]]))
+            after = np.greater if run.horizon or column != run.data.target else np.greater_equal
+            edges = self._edges(after(self._steps, times[self._owners]))
+            table[column] = self._altered(table[column], self._raw > edges[self._series], sign)
+        return Cut(table, earlier, str(self._origins["origin"].iloc[np.argmax(origins)]))
 
-    def _edges(self, rows: Ints, side: int) -> Floats:
-        """Halfway from each row to its neighbour, since a stamp may lie a little off its step."""
-        here = self._steps[rows]
-        neighbour = self._steps[np.clip(rows + side, 0, len(self._steps) - 1)]
-        return np.where(side * (neighbour - here) > 0, (here + neighbour) / 2, here)
+    def _edges(self, later: Mask) -> Floats:
+        """Halfway to each series' first `later` step, as a stamp may lie a little off its step."""
+        last = np.maximum.reduceat(np.where(later, -np.inf, self._steps), self._starts)
+        first = np.minimum.reduceat(np.where(later, self._steps, np.inf), self._starts)
+        edges: Floats = (last + first) / 2
+        return edges
 
     def _altered(self, column: "pd.Series[float]", later: Mask, sign: int) -> Floats:
         """Later values jump and jitter. Rows that were alike stay alike, and gaps stay gaps."""

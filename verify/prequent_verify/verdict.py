@@ -1,12 +1,21 @@
 """A run's answer to the question: does anything beat the baseline?"""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from prequent import Result
-from prequent_verify.significance import FEWEST_ORIGINS, FEWEST_SERIES, compare, holm
+from prequent_verify.pooling import Pooling
+from prequent_verify.significance import (
+    FEWEST_HORIZONS,
+    FEWEST_ORIGINS,
+    FEWEST_SERIES,
+    comparison,
+    holm,
+)
 
 SIGNIFICANCE = 0.05
 _NEGLIGIBLE = 0.0005
@@ -17,7 +26,9 @@ _COLUMNS = ["forecaster", "baseline", "step", "skill", "p_value", "lookahead"]
 @dataclass(frozen=True)
 class Verdict:
     sentence: str
+    """The finding; then, where they apply, who makes the forecast and where naive stood in."""
     best: str
+    """The forecaster that makes the forecast."""
     baseline: str
     """The best baseline."""
     beats: bool
@@ -29,50 +40,87 @@ class Verdict:
 
 def judge(result: Result) -> Verdict:
     """Test every forecaster against the best baseline."""
-    baseline = result.baseline
-    tables = [
-        compare(result, name, baseline).assign(lookahead=name in result.lookahead)
-        for name in result.outcomes
-        if name not in result.baselines
-    ]
-    table = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=_COLUMNS)
-    if tables:
-        # Those that look ahead are a family apart, so that they cost the honest ones nothing.
-        families = table.groupby([table["step"].astype(str), "lookahead"])["p_value"]
-        table["p_value"] = families.transform(lambda each: pd.Series(holm(list(each)), each.index))
-    notes = []
-    untested = table.loc[table["p_value"].isna(), "step"].unique().tolist()
-    if untested and not math.isnan(result.score(baseline)):
-        where = {result.task.steps[0]: "", "all": " overall"}.get(
-            untested[0], f" from step {untested[0]} on"
-        )
-        notes.append(
-            f"There is too little to test{where}: a p-value takes {FEWEST_ORIGINS} origins that "
-            f"span three horizons, or {FEWEST_SERIES} series. Lengthen `backtest.test`."
-        )
+    table = _comparisons(result)
     overall = table[table["step"] == "all"].set_index("forecaster")
-    ahead = overall.loc[result.ranking[: result.ranking.index(baseline)]]
-    ahead = ahead.drop(index=result.baselines, errors="ignore")
+    ahead = overall.loc[result.ranking[: result.ranking.index(result.baseline)]]
     ahead = ahead[ahead["skill"] >= _NEGLIGIBLE]
     winners = ahead[ahead["p_value"] < SIGNIFICANCE]
-    sentence = _sentence(result, baseline, winners if len(winners) else ahead)
-    return Verdict(sentence, result.best, baseline, bool(len(winners)), notes, table)
+    named = (winners if len(winners) else ahead).head(1)
+    beats = bool(len(winners))
+    sentences = [_finding(result, named)]
+    if (named.index[0] != result.best) if beats else (result.baseline in result.yardsticks):
+        sentences.append(_source(result, beats))
+    for name in dict.fromkeys([*named.index, result.best]):
+        if share := fallback_share(result, name):
+            sentences.append(f"For {name}, the naive forecast stood in for {share}.")
+    notes = list(_untested(result, table))
+    return Verdict(" ".join(sentences), result.best, result.baseline, beats, notes, table)
 
 
-def _sentence(result: Result, baseline: str, ahead: pd.DataFrame) -> str:
+def fallback_share(result: Result, forecaster: str) -> str:
+    """In words, how much of a forecaster's backtest is the naive stand-in. Empty if none is."""
+    outcomes = result.outcomes[forecaster]
+    scored = (~np.isnan(outcomes.actual)).sum(axis=1)
+    if not (count := scored[outcomes.fallback].sum()):
+        return ""
+    share = f"{count / scored.sum():.1%}".replace(".0%", "%")
+    share = f"{'under 0.1%' if share == '0%' else share} of the forecasts"
+    lacking = len(np.unique(outcomes.series[outcomes.fallback & (scored > 0)]))
+    tested = len(np.unique(outcomes.series))
+    return f"{share}, in {lacking:,} of {tested:,} series" if tested > 1 else share
+
+
+def _comparisons(result: Result) -> pd.DataFrame:
+    names = [name for name in result.outcomes if name not in result.baselines]
+    if not names:
+        return pd.DataFrame(columns=_COLUMNS)
+    pooling = Pooling.of(result)
+    table = pd.concat(
+        [comparison(result, pooling, name, result.baseline) for name in names], ignore_index=True
+    )
+    table["lookahead"] = table["forecaster"].isin(result.lookahead)
+    # Those that look ahead are a family apart, so that they cost the honest ones nothing.
+    families = table.groupby([table["step"].astype(str), "lookahead"])["p_value"]
+    table["p_value"] = families.transform(lambda each: pd.Series(holm(list(each)), each.index))
+    return table
+
+
+def _untested(result: Result, table: pd.DataFrame) -> Iterator[str]:
+    untested = table.loc[table["p_value"].isna(), "step"].unique().tolist()
+    if not untested or math.isnan(result.score(result.baseline)):
+        return
+    where = {result.task.steps[0]: "", "all": " overall"}.get(
+        untested[0], f" from step {untested[0]} on"
+    )
+    note = (
+        f"There is too little to test{where}: a p-value takes {FEWEST_ORIGINS} origins that span "
+        f"{FEWEST_HORIZONS} horizons. Lengthen `backtest.test`."
+    )
+    if not result.run.data.independent and result.origins["series"].nunique() >= FEWEST_SERIES:
+        note += (
+            " More series do not help, as one shock can move them all; if these share none, "
+            "say so with `data.independent: true`."
+        )
+    yield note
+
+
+def _finding(result: Result, named: pd.DataFrame) -> str:
+    baseline, metric = result.baseline, result.metric_name
     if math.isnan(result.score(baseline)):
-        return f"Nothing could be ranked, as {result.metric_name} is undefined on this data."
-    if ahead.empty:
+        return f"Nothing could be ranked, as {metric} is undefined on this data."
+    if named.empty:
         return f"No forecaster beats {baseline} on this data."
-    name, (skill, p_value) = ahead.index[0], ahead[["skill", "p_value"]].to_numpy(float)[0]
-    metric = result.metric_name
+    name, (skill, p_value) = named.index[0], named[["skill", "p_value"]].to_numpy(float)[0]
     gain = f"{skill:.1%} lower {metric.upper() if len(metric) <= 4 else metric}"
     if result.metric.better == "higher":
         gain = (
             f"{skill:.1%} {'fewer misses' if result.task.predict == 'direction' else 'less loss'}"
         )
     if math.isnan(p_value):
-        return f"{name} has {gain} than {baseline}, but there is too little data to test that."
+        return (
+            f"{name} has {gain} than {baseline}, but there is too little data to test that: "
+            "the origins are too few to tell it from chance."
+        )
     chance = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
     if p_value < SIGNIFICANCE:
         return f"{name} beats {baseline} on this data, with {gain} ({chance})."
@@ -80,3 +128,10 @@ def _sentence(result: Result, baseline: str, ahead: pd.DataFrame) -> str:
         f"No forecaster beats {baseline} on this data by more than chance: "
         f"{name} has {gain} ({chance})."
     )
+
+
+def _source(result: Result, beats: bool) -> str:
+    """Who makes the forecast, where the finding may point to another."""
+    if (first := result.ranking[0]) != result.best:
+        return f"As {first} is only a yardstick, the forecast comes from {result.best}."
+    return f"The forecast comes from {first}{', which scores better, but less steadily' * beats}."

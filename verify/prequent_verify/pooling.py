@@ -1,0 +1,49 @@
+"""Which of a backtest's forecasts count together as one observation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from prequent import Floats, Ints, Result
+
+
+@dataclass(frozen=True)
+class Pooling:
+    """Series may share their shocks, so all forecasts from one moment are a single observation."""
+
+    moments: list[Ints]
+    """Each row's place in time, counted in strides, for each way that the series may line up."""
+    series: Ints | None
+    """Each row's series, if the user has said that they are independent."""
+
+    @classmethod
+    def of(cls, result: Result) -> "Pooling":
+        origins, stride = result.origins, result.run.backtest.stride
+        series = np.asarray(origins["series"].cat.codes, np.int64)
+        # Not `result.independent`: that clocks are unrelated does not mean that the shocks are.
+        if result.run.data.independent:
+            return cls([np.asarray(origins.groupby(series).cumcount())], series)
+        moments = [_on_clock(result) // stride]
+        if result.resolved.data.time is None:
+            # Rows are numbered from each series' start, but the series may as well end together.
+            left = origins["row"].groupby(series).transform("max") - origins["row"]
+            moments.append(left.to_numpy() // stride)
+        return cls([each.astype(np.int64) for each in moments], None)
+
+
+def totals(gains: Floats, groups: Ints) -> Floats:
+    """The sum of `(n, steps)` gains for each group of rows; NaN for one with nothing to score."""
+    counts = np.bincount(groups, (~np.isnan(gains)).sum(axis=1))
+    return np.where(counts > 0, np.bincount(groups, np.nansum(gains, axis=1)), np.nan)
+
+
+def _on_clock(result: Result) -> Floats:
+    """Each origin's time, in steps since the first."""
+    ticks = pd.factorize(result.table.index.get_level_values("time"), sort=True)[0]
+    rows = result.origins["row"].to_numpy()
+    # Series that are stamped at different times interleave, so that a step takes several ticks.
+    moves = np.diff(ticks, append=-1)[rows]
+    pace = moves[moves > 0].mean() if (moves > 0).any() else 1.0
+    steps: Floats = (ticks[rows] - ticks[rows].min()) / pace
+    return steps
