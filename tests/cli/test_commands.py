@@ -215,3 +215,15 @@ def test_the_terminal_shows_the_fallback_where_it_stood_in(prequent, tmp_path):
     rows = [line.split() for line in out.splitlines()]
     marks = {(row[0], row[-1]) for row in rows if row and row[0] in ("series", "old", "new")}
     assert marks == {("series", "fallback"), ("old", "False"), ("new", "True")}
+
+
+def test_the_scores_count_the_fallback_where_it_stood_in(prequent, tmp_path):
+    wave = daily(weekly_wave(200))
+    panel(old=wave, new=wave[-6:]).to_csv("data.csv", index=False)
+    (tmp_path / "run.yaml").write_text(RUN.replace("y}", "y, series: s}"))
+    rows = [line.split() for line in prequent("backtest run.yaml --out out")[1].splitlines()]
+    scores = pd.read_csv("out/scores.csv").set_index(["forecaster", "metric", "step"])
+    count = scores["fallback"]["mine", "mae", "all"]
+    assert count > 0
+    assert rows[1][-1] == "fallback"
+    assert next(row[-1] for row in rows if row[0] == "mine") == str(count)
