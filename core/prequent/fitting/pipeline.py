@@ -13,15 +13,18 @@ from prequent.contracts.plugin import State, Task
 from prequent.data.panel import Panel
 from prequent.fitting.from_histories import FromHistories
 from prequent.fitting.from_windows import FromWindows
+from prequent.fitting.jumps import restrained
 from prequent.fitting.plan import Plan
 from prequent.fitting.session import Session
 from prequent.fitting.transforming import apply_transforms, fit_transforms, invert_transforms
+from prequent.windows.level import returns_to_mean
 from prequent.windows.source import Source
 
 MakeContext = Callable[[Session, Panel, Task], Context]
 
 _ROUNDING = 1e-12
 """A forecast this close to the last value, as after a transform and its inverse, is no rise."""
+_LEAST_CAUTION = 8
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Pipeline:
     models: FromWindows | FromHistories
     unseen: tuple[str, ...] = ()
     """Categories that training lacked. Even as columns of zeros, they would sway a model."""
+    caution: int = 0
+    """For how many origins after a jump its forecasts are held within what has been seen."""
 
     @classmethod
     def fit(
@@ -53,12 +58,17 @@ class Pipeline:
             visible = apply_transforms(plan.transforms, states, panel)
         else:
             visible, lengths = training, training.lengths
+        if plan.windowed and plan.spec.level is None:
+            level = bool(plan.lag) and returns_to_mean(training, plan.task.season or 1)
+            plan = replace(plan, spec=plan.spec.model_copy(update={"level": level}))
 
         def context(session: Session) -> Context:
             return make_context(session, training, plan.model_task)
 
         kind = FromWindows if plan.windowed else FromHistories
-        return cls(plan, states, kind.fit(session, plan, visible, lengths, context), unseen)
+        models = kind.fit(session, plan, visible, lengths, context)
+        caution = max(plan.depth, _LEAST_CAUTION) if plan.task.horizon else 0
+        return cls(plan, states, models, unseen, caution)
 
     def transformed(self, panel: Panel) -> Panel:
         """The panel as the models get it. At horizon 0 that is without the target."""
@@ -97,6 +107,8 @@ class Pipeline:
         if plan.classifies:
             return values > 0.5
         values = invert_transforms(plan.transforms, self.transforms, panel, origins, values)
+        if self.caution:
+            values = restrained(values, panel, origins, self.caution)
         if plan.task.predict == "value":
             return values
         last = Source(panel).target.trailing(origins, 1)

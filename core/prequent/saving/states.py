@@ -98,6 +98,7 @@ class Codec:
             "spec": plan.resolved().model_dump(mode="json"),
             "task": asdict(plan.task),
             "unseen": pipeline.unseen,
+            "caution": pipeline.caution,
             "transforms": [self._dump(part, state) for part, state in transforms],
         }
         if isinstance(models, FromHistories):
@@ -121,14 +122,14 @@ class Codec:
         plan = Plan.build(Forecaster.model_validate(saved["spec"]), task, self.registry)
         pairs = zip(plan.transforms, saved["transforms"], strict=True)
         transforms = tuple(self._restore(part, state) for part, state in pairs)
-        unseen = tuple(saved.get("unseen", ()))
+        unseen, caution = tuple(saved.get("unseen", ())), saved.get("caution", 0)
         if not plan.windowed:
             states = tuple(self._restore(plan.model, each) for each in saved["states"])
-            return Pipeline(plan, transforms, FromHistories(states), unseen)
+            return Pipeline(plan, transforms, FromHistories(states), unseen, caution)
         scales = self.decode(saved["scales"])
         heads = tuple(tuple(self._fit(plan, each) for each in head) for head in saved["heads"])
         models = FromWindows(Scales(tuple(scales["names"]), scales["numbers"]), heads)
-        return Pipeline(plan, transforms, models, unseen)
+        return Pipeline(plan, transforms, models, unseen, caution)
 
     def _fit(self, plan: Plan, saved: Any) -> Fit:
         standards = {k: Standard(**v) for k, v in self.decode(saved["standards"]).items()}

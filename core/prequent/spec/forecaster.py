@@ -31,8 +31,9 @@ class Forecaster(Section):
     """Give the components to one model as more inputs, or fit a model to each and add them up."""
     anchor: Literal["last", "season", "none"] = "last"
     """What a window model's target is a change from."""
-    level: bool = True
-    """Give a window model the last value, against the training mean, as one more input."""
+    level: bool | None = None
+    """Give a window model the last value, against the training mean, as one more input.
+    Left out: only where the training span shows that the series return to their mean."""
     scale: bool = True
     """Standardise a window model's inputs and targets, each series by its own training span."""
     strategy: PluginSpec = PluginSpec.model_construct(name="mimo")

@@ -101,7 +101,8 @@ def _learners(
     found = []
     if room >= 8:
         label = f"ridge on {short} lags and the level"
-        found.append(Candidate(label, ridge, {"window": short, "pool": not many}, short))
+        keys = {"window": short, "pool": not many, "level": True}
+        found.append(Candidate(label, ridge, keys, short))
     if room * len(histories) >= 2 * long and room > long:
         found += [learner(ridge, long, anchor) for anchor in anchors[: 1 if many else 2]]
     if many and room >= 2 * long:

@@ -46,7 +46,7 @@ forecasters:
   bayes-xgboost-lookahead: {<<: *bayes, lookahead: [inputs, transforms]}
 
   # A control. Trees cannot forecast a price beyond those they have seen, but they can a change.
-  xgboost-on-changes: {<<: *xgboost, anchor: last}
+  xgboost-on-changes: {<<: *xgboost, anchor: last, level: true}
 
 metrics: [rmse, mae, mape]
 seed: 0

@@ -25,11 +25,13 @@ forecasters:
   # The study takes its 25 days from the lags that the ADF test picks by AIC.
   lstm: &lstm
     window: 25
+    level: true
     transforms: [minmax]
     model: {name: lstm, hidden: 32, epochs: 50, batch: 100, patience: null}
   # A gamma of 200 is in index points squared. On a scaled target it would allow no split.
   xgboost: &xgboost
     window: 25
+    level: true
     transforms: [{name: minmax, columns: [open, high, low, volume, amount]}]
     scale: false
     model: {name: xgboost, gamma: 200, max_depth: 7, n_estimators: 90, subsample: 0.3}

@@ -21,6 +21,7 @@ backtest:
 forecasters:
   recursive-lstm: &lstm
     window: 48
+    level: true
     transforms: [boxplot]   # the study fences raw levels: {name: boxplot, on: level}
     strategy: recursive
     model: {name: lstm, hidden: 64, epochs: 10, patience: null}
@@ -37,8 +38,8 @@ forecasters:
   stl-mimo-lstm-lookahead: {<<: *stl, strategy: mimo, lookahead: [decomposition]}
 
   # A control. STL is linear, so all it can honestly add is a longer look back: its 336 steps.
-  stl-ridge: {window: 48, transforms: [boxplot], decomposer: {name: stl, period: 48}, model: ridge}
-  long-ridge: {window: 336, transforms: [boxplot], model: ridge}
+  stl-ridge: {<<: *stl, strategy: mimo, model: ridge}
+  long-ridge: {window: 336, level: true, transforms: [boxplot], model: ridge}
 
 metrics: [mae, mse, rmse, decay]
 seed: 0
