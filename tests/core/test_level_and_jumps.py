@@ -8,7 +8,7 @@ import pytest
 from scipy.signal import lfilter
 
 import prequent
-from synthetic import daily, live, panel, random_walk, run_of
+from synthetic import daily, live, panel, random_walk, registry_with, run_of
 
 LEVELS = {
     "default": {"model": "ridge"},
@@ -155,3 +155,13 @@ def test_a_spike_moves_no_forecast_made_before_it():
     )
     np.testing.assert_array_equal(plain[:21], spiked[:21])
     assert (plain[21] != spiked[21]).all()
+
+
+def test_a_history_model_that_does_not_ask_for_it_is_never_restrained():
+    class Doubled(prequent.HistoryModel):
+        def predict(self, state, histories):
+            return 2 * histories.tail(3)
+
+    frame = monthly(raised(np.resize([9.0, 10, 11], 36), -1, 49))
+    fitted = prequent.fit(run_of("doubled"), frame, registry=registry_with(doubled=Doubled))
+    assert fitted.forecast()["forecast"].tolist() == [18, 20, 120]

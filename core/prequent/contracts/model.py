@@ -121,10 +121,14 @@ class Model(Learner):
     """
     pooled: ClassVar[bool] = True
     """Whether one fit serves all series, unless the run says otherwise with `pool`."""
+    restrained: ClassVar[bool] = False
+    """Whether, just after an unheard-of jump, its forecasts are held within what has been seen."""
 
 
 class WindowModel(Model):
     """Learns windows to targets. The core scales, and a strategy makes it multi-step."""
+
+    restrained: ClassVar[bool] = True
 
     @abstractmethod
     def fit(self, examples: Examples, context: Context) -> State: ...

@@ -67,8 +67,9 @@ class Pipeline:
 
         kind = FromWindows if plan.windowed else FromHistories
         models = kind.fit(session, plan, visible, lengths, context)
-        caution = max(plan.depth, _LEAST_CAUTION) if plan.task.horizon else 0
-        return cls(plan, states, models, unseen, caution)
+        caution = max(plan.reads, plan.task.season or 0, _LEAST_CAUTION)
+        held = plan.task.horizon and plan.model.plugin.restrained
+        return cls(plan, states, models, unseen, caution if held else 0)
 
     def transformed(self, panel: Panel) -> Panel:
         """The panel as the models get it. At horizon 0 that is without the target."""

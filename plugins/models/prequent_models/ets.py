@@ -17,6 +17,7 @@ class Ets(HistoryModel):
     """Exponential smoothing. The parts of the form that are left at `auto` are chosen by AICc."""
 
     pooled: ClassVar[bool] = False
+    restrained: ClassVar[bool] = True
     ignores: ClassVar[tuple[str, ...]] = ("past", "known")
 
     error: Literal["auto", "add", "mul"] = "auto"

@@ -15,6 +15,7 @@ class Theta(HistoryModel):
     """Simple exponential smoothing that drifts along part of the trend, around a fixed season."""
 
     pooled: ClassVar[bool] = False
+    restrained: ClassVar[bool] = True
     ignores: ClassVar[tuple[str, ...]] = ("past", "known")
 
     theta: float = Field(2, ge=1, le=1e6)
