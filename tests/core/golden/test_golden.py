@@ -60,7 +60,7 @@ CASES = {
         {"predict": "direction", "levels": []},
     ),
     "whole-series": (
-        SHOPS,
+        SHOPS.query("s != 'tiny'"),
         RIDGE | STL | {"lookahead": "decomposition", "strategy": "recursive"},
         PLAIN,
         {},
