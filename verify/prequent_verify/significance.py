@@ -22,7 +22,7 @@ def diebold_mariano(gains: Floats, overlap: float = 1) -> float:
     `overlap` origins apart share errors.
 
     The variance is the mean square of the gains' slowest cosine waves, which makes the statistic
-    Student's t with a degree of freedom for each (Lazarus, Lewis, Stock and Watson's EWC test).
+    Student's t with a degree of freedom for each: the equal-weighted cosine test.
     """
     from scipy.fft import dct
     from scipy.stats import t
