@@ -24,6 +24,7 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
+@pytest.mark.lowest
 def test_run_writes_every_output_and_ends_with_the_verdict(prequent, tmp_path):
     code, out, err = prequent("run run.yaml --out out")
     assert code == 0
@@ -105,6 +106,7 @@ def test_a_handful_of_rows_still_gets_a_forecast(prequent):
         ("init oxygen --out run.yaml", None, "exists already"),
     ],
 )
+@pytest.mark.lowest
 def test_bad_input_exits_2_with_one_message_and_changes_nothing(
     prequent, tmp_path, line, change, message
 ):

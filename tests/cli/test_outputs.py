@@ -191,6 +191,7 @@ def test_incomplete_runs_go_into_a_subfolder_with_a_run_file_that_works(
     assert prequent("backtest out/incomplete/run.yaml --out again")[0] == 0
 
 
+@pytest.mark.lowest
 def test_a_second_run_on_a_folder_is_refused(prequent, in_training):
     second = []
     in_training(lambda: second.extend(prequent("run second.yaml --out out")))

@@ -2,8 +2,11 @@ import io
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from prequent_cli.sheets import as_csv
+
+pytestmark = pytest.mark.lowest
 
 
 def written(frames):

@@ -8,6 +8,8 @@ from prequent import PluginError, Result
 from prequent_report import render
 from prequent_verify import judge
 
+pytestmark = pytest.mark.lowest
+
 START = ["Ranking", "Forecast", "Forecasts against actuals"]
 INPUTS, NOTES = "What each input contributes", "Filled, removed or inferred"
 

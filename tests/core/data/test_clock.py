@@ -5,6 +5,8 @@ import pytest
 from prequent import InputError
 from prequent.data.loading import instant
 
+pytestmark = pytest.mark.lowest
+
 
 def table(times, **columns):
     return pd.DataFrame({"t": times, "y": np.arange(len(times), dtype=float), **columns})

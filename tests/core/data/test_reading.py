@@ -4,6 +4,8 @@ import pytest
 
 from prequent import InputError
 
+pytestmark = pytest.mark.lowest
+
 
 def file(times, values):
     return "date;y\n" + "".join(f"{t};{y}\n" for t, y in zip(times, values, strict=True))

@@ -4,6 +4,8 @@ import prequent
 from prequent import InputError, Run
 from synthetic import daily, run_of, weekly_wave
 
+pytestmark = pytest.mark.lowest
+
 GOOD = """\
 data:
   path: river.csv

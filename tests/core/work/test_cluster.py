@@ -65,6 +65,7 @@ def test_the_data_is_sent_once_however_many_tasks_use_it(client, monkeypatch):
     assert sent.count(()) == 1
 
 
+@pytest.mark.lowest
 def test_a_worker_killed_midway_changes_nothing(client, local):
     victims = [next(iter(client.run(os.getpid).values()))]
 

@@ -10,6 +10,8 @@ from statsmodels.tsa.seasonal import STL
 from prequent import InputError, Task
 from prequent_decomposers.stl import Stl
 
+pytestmark = pytest.mark.lowest
+
 
 def seasonal_walk(length, period):
     rng = np.random.default_rng(length)

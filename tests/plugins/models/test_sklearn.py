@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 
 import prequent
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.lowest, pytest.mark.newest, pytest.mark.filterwarnings("error")]
 
 
 def sklearn(estimator, **options):

@@ -5,7 +5,7 @@ from sklearn.svm import SVC, SVR
 
 import prequent
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.lowest, pytest.mark.newest, pytest.mark.filterwarnings("error")]
 
 
 class Rows:

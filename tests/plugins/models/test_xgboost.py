@@ -4,7 +4,7 @@ import pytest
 import prequent
 
 pytest.importorskip("xgboost")
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = [pytest.mark.lowest, pytest.mark.newest, pytest.mark.filterwarnings("error")]
 
 
 def test_a_ramp_is_continued(tried):

@@ -10,6 +10,8 @@ from prequent import InputError, Reader, Registry
 from prequent.data.loading import read
 from prequent.spec.data import Data
 
+pytestmark = pytest.mark.lowest
+
 CLEAN = "日期,地点,成交价\n2024-01-01,北京,1.5\n2024-01-02,上海,2.5\n"
 
 

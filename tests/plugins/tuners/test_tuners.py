@@ -4,6 +4,8 @@ import prequent
 from prequent import InputError, Registry, Tuner
 from synthetic import daily, notes, panel, run_of, weekly_wave
 
+pytestmark = pytest.mark.lowest
+
 
 def searched(spec, loss, seed=0):
     tried = []

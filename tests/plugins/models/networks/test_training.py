@@ -7,6 +7,8 @@ import pytest
 from prequent import CancelledError, PluginError, Windows
 from prequent_models.networks.mlp import Mlp
 
+pytestmark = pytest.mark.lowest
+
 
 def rows_of(values):
     count = len(values)
