@@ -10,7 +10,16 @@ from statsmodels.tsa.statespace.sarimax import SARIMAX
 from statsmodels.tsa.statespace.tools import diff
 
 from prequent import Context, Floats, Histories, HistoryModel, InputError, State, Task, hookimpl
-from prequent_models.orders import Estimate, Orders, differences, estimate, regressors, search
+from prequent_models.orders import (
+    Estimate,
+    Orders,
+    differences,
+    estimate,
+    is_sound,
+    regressors,
+    search,
+    steadied,
+)
 from prequent_models.rolling import Stretch, stretches, training
 from prequent_models.seasons import chosen_period, interpolated, profile, strength
 
@@ -83,12 +92,20 @@ class Arima(HistoryModel):
             context.checkpoint()
             return estimate(values, ~np.isnan(scaled), known, orders)
 
-        orders = search(*self._space(values, known, period), lambda each: fitted(each).aicc)
+        first, limits = self._space(values, known, period)
+
+        def merit(orders: Orders) -> float:
+            aicc, arma, _ = fitted(orders)
+            return aicc if is_sound(arma, orders, limits) else np.inf
+
+        orders = search(first, limits, merit)
         aicc, arma, effects = fitted(orders)
+        arma = steadied(arma, orders)
         errors = scaled - regressors(known, orders) @ effects
         cheap = orders.states <= _MOST_STATES_FOR_LIKELIHOOD and len(errors) <= _MOST_ROWS_FILTERED
         if cheap and len(arma) and np.isfinite(aicc):
-            arma = _most_likely(errors, orders, arma)
+            refined = _most_likely(errors, orders, arma)
+            arma = refined if is_sound(refined, orders, limits) else arma
         return {**state, "orders": list(map(int, orders)), "arma": arma, "effects": effects}
 
     def predict(self, state: State, histories: Histories) -> Floats:
@@ -153,6 +170,7 @@ def _most_likely(errors: Floats, orders: Orders, arma: Floats) -> Floats:
     try:
         with np.errstate(all="ignore"):
             found = model.fit(arma, disp=False, return_params=True, warn_convergence=False)
+            found = steadied(found, orders)
             return found if model.loglike(found) > model.loglike(arma) else arma
     except np.linalg.LinAlgError:
         return arma

@@ -1,7 +1,7 @@
 """Choosing ARIMA orders, on conditional sums of squares: far cheaper than the exact likelihood."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from itertools import product
 from typing import NamedTuple
 
@@ -12,6 +12,11 @@ from statsmodels.tsa.statespace.tools import constrain_stationary_univariate, di
 
 from prequent import Floats, Mask
 from prequent_models.seasons import autocorrelation
+
+_SOUND = 0.99
+"""The persistence from which a search passes a fit over."""
+_STEADY = 0.999
+"""The most persistence that any autoregression keeps, even where its order is given."""
 
 
 class Orders(NamedTuple):
@@ -103,6 +108,24 @@ def estimate(values: Floats, real: Mask, known: Floats, orders: Orders) -> Estim
     return Estimate(aicc, np.concatenate(coefficients(free.clip(-100, 100))), effects)
 
 
+def is_sound(arma: Floats, orders: Orders, searched: Container[str]) -> bool:
+    """Whether the parts whose order was searched are stable and invertible, with a margin."""
+    parts = zip("pqPQ", _lags(arma, orders), strict=True)
+    return all(_persistence(lags) < _SOUND for name, lags in parts if name in searched)
+
+
+def steadied(arma: Floats, orders: Orders) -> Floats:
+    """The coefficients, with any autoregression drawn back from the very edge of stability.
+
+    There, rounding ruins the Kalman filter's starting variance. The likelihood then looks better
+    than it is, and the forecasts can go anywhere.
+    """
+    ar, ma, seasonal_ar, seasonal_ma = _lags(arma, orders)
+    for each in (ar, seasonal_ar):
+        each *= (_STEADY / max(_persistence(each), _STEADY)) ** np.arange(1, len(each) + 1)
+    return np.concatenate([-ar, ma, -seasonal_ar, seasonal_ma])
+
+
 def search(first: Orders, limits: dict[str, int], aicc: Callable[[Orders], float]) -> Orders:
     """Step to the best neighbouring orders until none is better. Only those in `limits` move."""
     starts = [{name: min(size, limit) for name, limit in limits.items()} for size in (0, 1, 2)]
@@ -110,6 +133,17 @@ def search(first: Orders, limits: dict[str, int], aicc: Callable[[Orders], float
     while (better := min([best, *_neighbours(best, limits)], key=aicc)) != best:
         best = better
     return best
+
+
+def _lags(arma: Floats, orders: Orders) -> list[Floats]:
+    """The four lag polynomials, each without its leading 1."""
+    parts = np.split(arma, np.cumsum([orders.p, orders.q, orders.P]))
+    return [sign * part for sign, part in zip((-1, 1, -1, 1), parts, strict=True)]
+
+
+def _persistence(lags: Floats) -> float:
+    """The size of the largest inverse root: at 1, a shock never fades."""
+    return float(np.abs(np.roots([1, *lags])).max(initial=0))
 
 
 def _starts(sizes: tuple[int, int, int, int]) -> Iterator[Floats]:

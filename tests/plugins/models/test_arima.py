@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -78,3 +80,16 @@ def test_a_difference_too_many_is_undone_by_the_moving_average(tried):
     walk = np.random.default_rng(0).standard_t(4, size=6000).cumsum()
     outcome = tried({"name": "arima", "order": [3, 2, 1]}, walk, test=300)
     assert outcome.mae < 1.02 * outcome.naive_mae
+
+
+def test_a_fit_at_the_edge_of_stability_is_not_chosen_on_m3(tried, data_dir):
+    entry = json.loads((data_dir / "benchmarks" / "m3_all.json").read_text())["N2116"]
+    outcome = tried("arima", entry["x"] + entry["xx"], horizon=18, test=18, season=12)
+    assert outcome.mae < outcome.naive_mae
+
+
+@pytest.mark.parametrize("seed", [2, 23, 27, 34])
+def test_a_faint_fixed_season_on_a_line_does_not_lead_the_search_to_unit_roots(tried, seed):
+    random = np.random.default_rng(seed)
+    values = 100 + np.resize(random.normal(size=12), 120) + random.normal(size=120)
+    assert tried("arima", values + np.arange(120) * 0.03, horizon=12, test=12, season=12).mae < 2
