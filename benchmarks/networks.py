@@ -69,6 +69,7 @@ def _run(forecasters, epochs):
                 "decomposer": {"name": "stl", "period": PERIOD, "span": SPAN} if stl else None,
                 "strategy": strategy,
                 "model": model | {"epochs": epochs, "patience": None},
+                "level": True,
             }
             for strategy, stl in forecasters
         },

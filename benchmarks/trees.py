@@ -33,6 +33,7 @@ def direct_prequent():
         "window": LAGS,
         "strategy": "direct",
         "model": {"name": "xgboost", "n_estimators": TREES},
+        "level": True,
     }
     run = prequent.Run(data={"target": "do_mgl"}, horizon=HORIZON, forecasters={"f": forecaster})
     frame, registry = oxygen().reset_index(), prequent.Registry()
@@ -147,6 +148,7 @@ def modes_prequent():
         "decomposer": "emd",
         "scale": False,
         "model": {"name": "xgboost", **STUDY},
+        "level": True,
     }
     run = {
         "data": {"path": str(CSI_300), "target": "close", "past": PAST},

@@ -33,7 +33,13 @@ def tuning_prequent():
     registry.add("stl", Counted)
     registry.load("model", "xgboost"), registry.load("tuner", "tpe")
     tune = {"name": "tpe", "trials": 50, "folds": FOLDS, "space": SPACE}
-    forecaster = {"window": WINDOW, "decomposer": STL, "model": "xgboost", "tune": tune}
+    forecaster = {
+        "window": WINDOW,
+        "decomposer": STL,
+        "model": "xgboost",
+        "level": True,
+        "tune": tune,
+    }
     run = prequent.Run(data={"target": "do_mgl"}, horizon=1, forecasters={"f": forecaster})
     frame = oxygen(ROWS).reset_index()
     result, seconds = timed(lambda: prequent.backtest(run, frame, registry=registry))

@@ -38,6 +38,7 @@ class Arima(HistoryModel):
     """Seasonal ARIMA, with the `known` columns as regressors."""
 
     pooled: ClassVar[bool] = False
+    restrained: ClassVar[bool] = True
     ignores: ClassVar[tuple[str, ...]] = ("past",)
 
     order: tuple[Lags, Differences, Lags] | None = None

@@ -156,7 +156,9 @@ def test_an_explanation_finds_the_input_that_matters_and_what_was_removed():
 def test_a_forecaster_is_explained_on_a_series_long_enough_for_its_decomposer():
     frame = panel(a=daily(weekly_wave(30), "2021-01-05"), b=daily(weekly_wave(400)))
     run = run_of(
-        {"model": "ridge", "decomposer": "stl"}, data={"series": "s"}, backtest={"test": 14}
+        {"model": "ridge", "decomposer": "stl", "level": True},
+        data={"series": "s"},
+        backtest={"test": 14},
     )
     explained = prequent.backtest(run, frame).explain("f")
     assert explained.series == "b"
