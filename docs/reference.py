@@ -36,8 +36,9 @@ def _blocks() -> Iterator[str]:
         yield from (f"### {title}", *_table(section, "key"))
     registry, ours = Registry(), metadata.distribution("prequent").entry_points
     for kind, plural in KINDS.items():
-        yield f"## {plural.capitalize()}"
-        for name in sorted(ours.select(group=f"prequent.{plural}").names):
+        names = sorted(ours.select(group=f"prequent.{plural}").names)
+        yield from [f"## {plural.capitalize()}"] * bool(names)
+        for name in names:
             plugin = registry.load(kind, name)
             yield from (f"### {name}", *paragraphs(plugin), *_table(plugin, "option"))
 

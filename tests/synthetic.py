@@ -70,3 +70,13 @@ def registry_with(**plugins):
     for name, plugin in plugins.items():
         registry.add(name, plugin)
     return registry
+
+
+def load(data, horizon, registry, frame=None, layout=None):
+    """What the built-in loader makes of a table."""
+    request = prequent.Request(data, horizon, registry, frame, layout)
+    return registry.build(prequent.Loader, "table").load(request)
+
+
+def read(data, registry, frame=None):
+    return prequent.read(prequent.Run(data=data, horizon=1), frame, registry)

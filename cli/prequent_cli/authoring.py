@@ -5,15 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
+from prequent import KINDS
 from prequent_cli.terminal import say
 
-Kind = Annotated[
-    str,
-    typer.Argument(
-        help="decomposer, strategy, model, metric, transform, tuner, reader or recipe.",
-        metavar="KIND",
-    ),
-]
+Kind = Annotated[str, typer.Argument(help=f"One of: {', '.join(KINDS)}.", metavar="KIND")]
 Name = Annotated[str, typer.Argument(help="The plugin's name in a run file.", metavar="NAME")]
 
 
@@ -83,7 +78,7 @@ def schema() -> None:
 
 
 def _singular(kind: str) -> str:
-    from prequent import KINDS, InputError, suggest
+    from prequent import InputError, suggest
 
     for singular, plural in KINDS.items():
         if kind.lower() in (singular, plural):

@@ -27,7 +27,7 @@ from prequent_cli.terminal import one_line, plain
 _CONNECT_SECONDS = 10
 
 
-class Observer:
+class Display:
     """Prints each note once, and on a terminal keeps a bar for each forecaster."""
 
     def __init__(self, bars: Bars) -> None:
@@ -43,6 +43,8 @@ class Observer:
                 self._said.add(event)
                 text = plain(event.text, sys.stderr)
                 console.print(f"{name}: {text}" if name else text, style="dim")
+            return
+        if not name:
             return
         if name not in self._tasks:
             self._tasks[name] = self._bars.add_task(name, total=None, doing="")
@@ -76,7 +78,7 @@ def hosting(workers: int | None = None, dask: str | None = None) -> Iterator[Hos
         disable=not console.is_terminal,
     )
     registry, cancel = Registry(), threading.Event()
-    registry.register(Observer(bars))
+    registry.register(Display(bars))
     with ExitStack() as stack:
         executor = stack.enter_context(_connect(dask)) if dask else None
         stack.enter_context(bars)

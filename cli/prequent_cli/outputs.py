@@ -18,7 +18,7 @@ from prequent_cli.swapping import BlockedError, Write, held, locked, stage, swap
 
 BACKTESTED = (
     *("backtest.csv", "scores.csv", "series_scores.csv", "comparisons.csv", "trials.csv"),
-    *("losses.csv", "published.csv", "report.html"),
+    *("losses.csv", "published.csv", "report.html", "result.prequent"),
 )
 RESULTS = (*BACKTESTED, "forecast.csv", "model.prequent")
 

@@ -1,11 +1,12 @@
 """The run for a data file that comes with no run file."""
 
+import inspect
 import math
-import re
 from collections.abc import Mapping
 from typing import Any
 
-from prequent import Host, InputError, Run, Study
+from prequent import Host, InputError, Key, Run, Study
+from prequent_cli import commands
 
 _CANDIDATES = ("auto", "ridge", "theta")
 _MOST_FORECASTS = 100_000
@@ -18,20 +19,14 @@ def quick_study(data: Mapping[str, Any], keys: Mapping[str, Any], host: Host) ->
     try:
         return _study(data, keys, host)
     except InputError as error:
-        raise InputError(_with_flags(error.problem, error.key)) from None
+        problem, flag = error.worded(_flag), _flag(error.key)
+        raise InputError(f"{flag}: {problem}" if flag.startswith("--") else problem) from None
 
 
-def _with_flags(problem: str, key: tuple[str | int, ...]) -> str:
-    """A message about a run file's keys, for someone who gave flags."""
-
-    def flag(name: object) -> str:
-        return f"--{name}".replace("_", "-")
-
-    problem = re.sub(r"`data\.reader` to \{name: csv.*?\}", "--encoding or --separator", problem)
-    problem = problem.replace("`data.reader` to {name: excel, sheet: ...}", "--sheet")
-    problem = re.sub(r"`(?:data|backtest)\.(?!reader|where)(\w+)`", lambda m: flag(m[1]), problem)
-    names = [each for each in key if each not in ("data", "backtest", "reader", "path")]
-    return f"{flag(names[0])}: {problem}" if names else problem
+def _flag(key: Key) -> str:
+    """What someone who gave flags calls a key of the run file."""
+    flags = [each for each in key if each in inspect.signature(commands.run).parameters]
+    return f"--{flags[0]}".replace("_", "-") if flags else f"`{'.'.join(map(str, key))}`"
 
 
 def _study(data: Mapping[str, Any], keys: Mapping[str, Any], host: Host) -> Study:

@@ -1,5 +1,6 @@
 """What `run` and `backtest` do, from a checked run to the files and the verdict."""
 
+import io
 import platform
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -136,6 +137,9 @@ def _conclude(findings: Findings, out: Path, extra: Extra, versions: Mapping[str
     files = {**_tables(result, verdict, published), **findings.files}
     with findings.attempting("report"):
         files["report.html"] = as_text(render(result, forecast, verdict))
+    with findings.attempting("saved result"):
+        result.save(saved := io.BytesIO())
+        files["result.prequent"] = lambda file: file.write(saved.getbuffer())
     described, where = _manifest(findings, verdict, versions), []
     try:
         placed = write_results(

@@ -13,7 +13,10 @@ Schema: TypeAlias = dict[str, Any]
 
 _PLUGIN_KEYS = {
     ("Run", "metrics"): "metric",
+    ("Run", "observers"): "observer",
     ("Data", "reader"): "reader",
+    ("Data", "loader"): "loader",
+    ("Forecaster", "interval"): "interval",
     ("Forecaster", "model"): "model",
     ("Forecaster", "transforms"): "transform",
     ("Forecaster", "decomposer"): "decomposer",

@@ -1,41 +1,41 @@
 """Forecasting that cannot see the future by accident. These are the public names."""
 
 from prequent.arrays import Floats, Ints, Mask
-from prequent.backtesting.explanation import Explanation
-from prequent.backtesting.result import Result
-from prequent.contracts.context import Context, Member
+from prequent.contracts.context import Context
 from prequent.contracts.decomposer import Decomposer
+from prequent.contracts.forecast import Forecast
+from prequent.contracts.histories import Flat, Histories, History
+from prequent.contracts.interval import Interval
+from prequent.contracts.loader import Dataset, Layout, Loader, Request
 from prequent.contracts.metric import Metric, Outcomes, Score
-from prequent.contracts.model import (
-    Examples,
-    Histories,
-    History,
-    HistoryModel,
-    Model,
-    WindowModel,
-    Windows,
-)
-from prequent.contracts.plugin import Plugin, State, Task
+from prequent.contracts.model import Examples, HistoryModel, Member, Model, WindowModel, Windows
+from prequent.contracts.observer import Observer
+from prequent.contracts.plugin import Plugin, Plugins, State, Task
 from prequent.contracts.reader import Reader
 from prequent.contracts.recipe import Published, Recipe
 from prequent.contracts.strategy import Head, Origins, Strategy
 from prequent.contracts.transform import Table, Transform
 from prequent.contracts.tuner import Evaluate, Range, Tuner
-from prequent.discovery.hooks import KINDS, hookimpl
+from prequent.discovery.kinds import KINDS, hookimpl
 from prequent.discovery.registry import Registry
+from prequent.engine.explanation import Explanation
 from prequent.errors import (
     CancelledError,
     IncompleteError,
     InputError,
+    Key,
     PluginError,
     PrequentError,
     listing,
     suggest,
+    under,
 )
-from prequent.events import Epoch, Event, Fallback, Finished, Note, Progress, Trial
+from prequent.events import Ended, Epoch, Event, Fallback, Finished, Note, Progress, Started, Trial
+from prequent.fitted import Fitted, load
+from prequent.panel import Panel, ranges
+from prequent.result import Result, load_result
 from prequent.saving.atomic import replacing
-from prequent.saving.fitted import Fitted, load
-from prequent.spec.data import Data
+from prequent.spec.data import Data, DateOrder, Decimal
 from prequent.spec.forecaster import Forecaster, Several
 from prequent.spec.run import Backtest, Run
 from prequent.spec.section import PluginSpec
@@ -47,7 +47,11 @@ __all__ = [
     "CancelledError",
     "Context",
     "Data",
+    "Dataset",
+    "DateOrder",
+    "Decimal",
     "Decomposer",
+    "Ended",
     "Epoch",
     "Evaluate",
     "Event",
@@ -56,7 +60,9 @@ __all__ = [
     "Fallback",
     "Finished",
     "Fitted",
+    "Flat",
     "Floats",
+    "Forecast",
     "Forecaster",
     "Head",
     "Histories",
@@ -65,17 +71,24 @@ __all__ = [
     "Host",
     "IncompleteError",
     "InputError",
+    "Interval",
     "Ints",
+    "Key",
+    "Layout",
+    "Loader",
     "Mask",
     "Member",
     "Metric",
     "Model",
     "Note",
+    "Observer",
     "Origins",
     "Outcomes",
+    "Panel",
     "Plugin",
     "PluginError",
     "PluginSpec",
+    "Plugins",
     "PrequentError",
     "Progress",
     "Published",
@@ -83,10 +96,12 @@ __all__ = [
     "Reader",
     "Recipe",
     "Registry",
+    "Request",
     "Result",
     "Run",
     "Score",
     "Several",
+    "Started",
     "State",
     "Strategy",
     "Study",
@@ -102,7 +117,10 @@ __all__ = [
     "hookimpl",
     "listing",
     "load",
+    "load_result",
+    "ranges",
     "read",
     "replacing",
     "suggest",
+    "under",
 ]

@@ -1,14 +1,12 @@
 """The errors a host can catch."""
 
-from __future__ import annotations
-
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import Any, TypeAlias
 
-if TYPE_CHECKING:
-    from prequent.backtesting.result import Result
+Key: TypeAlias = tuple[str | int, ...]
+"""The path to a key of the run file, such as `("data", "target")`."""
 
 _LISTED = 20
 
@@ -20,15 +18,21 @@ class PrequentError(Exception):
 class InputError(PrequentError, ValueError):
     """The run, the data or a saved file is wrong. The message gives the problem and the remedy.
 
-    `key` is the path to the run-file key at fault, such as `("data", "target")`. A plugin gives
-    it from its own options down; the core adds the rest, and `place`: the file and the line.
+    `key` is the key at fault. A plugin gives it from its own options down; the core adds the rest,
+    and `place`: the file and the line. A message that mentions keys gives them between its pieces
+    of text, as in `["Set ", ("data", "time"), "."]`, so that a host can call them by its own names.
     """
 
-    def __init__(self, problem: str, key: tuple[str | int, ...] = ()) -> None:
-        super().__init__(problem)
-        self.problem = problem
+    def __init__(self, problem: str | Sequence[str | Key], key: Key = ()) -> None:
+        self.pieces = (problem,) if isinstance(problem, str) else tuple(problem)
+        self.problem = self.worded(lambda key: f"`{'.'.join(map(str, key))}`")
         self.key = key
         self.place = ""
+        super().__init__(self.problem)
+
+    def worded(self, name: Callable[[Key], str]) -> str:
+        """The problem, with each key that it mentions written by `name`."""
+        return "".join(each if isinstance(each, str) else name(each) for each in self.pieces)
 
     def __str__(self) -> str:
         parts = (self.place, ".".join(map(str, self.key)), self.problem)
@@ -39,10 +43,14 @@ class PluginError(PrequentError):
     """A plugin failed or broke its contract. The message names it."""
 
 
+Failure: TypeAlias = InputError | PluginError
+"""What can stop a forecaster on some series, and leave the others."""
+
+
 class IncompleteError(PrequentError):
     """Some forecasters did not finish. `result` holds the others, and `result.failures` why."""
 
-    def __init__(self, message: str, result: Result | None = None) -> None:
+    def __init__(self, message: str, result: Any = None) -> None:
         super().__init__(message)
         self.result = result
 

@@ -4,12 +4,31 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import pandas as pd
+
 
 @dataclass(frozen=True)
 class Event:
     """Something that happened to a forecaster. `forecaster` is empty for the run as a whole."""
 
     forecaster: str
+
+
+@dataclass(frozen=True)
+class Started(Event):
+    """A backtest or a fit began. `options` are the run's keys, as in a run file."""
+
+    id: str
+    options: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Ended(Event):
+    """It is over. `scores` are those of a backtest that has a result; `error` says what failed."""
+
+    id: str
+    scores: pd.DataFrame | None
+    error: str | None
 
 
 @dataclass(frozen=True)

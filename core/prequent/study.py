@@ -9,38 +9,42 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
 
-from prequent.backtesting.checks import check_fit, check_future, check_options, check_size, task_for
-from prequent.backtesting.contest import Contest, Entry
-from prequent.backtesting.folds import Cohort, Fold, backtest_folds, count_origins, on_its_clock
-from prequent.backtesting.intervals import Calibration
-from prequent.backtesting.journal import Journal
-from prequent.backtesting.remarks import remarks, span_remarks
-from prequent.backtesting.result import Result
-from prequent.backtesting.rolling import make_context, settled, truth
-from prequent.backtesting.scoring import baselines, ranking, tuning_metric
-from prequent.backtesting.yardsticks import yardsticks
+from prequent.contracts.context import Context
+from prequent.contracts.histories import Histories
+from prequent.contracts.loader import Layout, Request
 from prequent.contracts.metric import Metric
+from prequent.contracts.observer import Observer
 from prequent.contracts.plugin import Task
 from prequent.contracts.recipe import Recipe
-from prequent.data import loading
-from prequent.data.panel import Panel
 from prequent.discovery.part import Part
 from prequent.discovery.registry import Registry
+from prequent.engine.backtest import Scored, backtest_all
+from prequent.engine.checks import check_forecaster, check_future, check_size, task_for
+from prequent.engine.context import opened
+from prequent.engine.driver import drive
+from prequent.engine.explanation import Explanations
+from prequent.engine.folds import Cohort, Fold, backtest_folds, on_its_clock, origins_of
+from prequent.engine.intervals import interval_of
+from prequent.engine.journal import Journal
+from prequent.engine.loading import load_dataset, loading
+from prequent.engine.remarks import remarks, span_remarks
+from prequent.engine.scoring import baselines, ranking, truth
+from prequent.engine.yardsticks import yardsticks
 from prequent.errors import CancelledError, IncompleteError, InputError, reason, suggest, under
 from prequent.events import Event, Note
-from prequent.fitting.plan import Plan
-from prequent.fitting.session import Session
-from prequent.fitting.training import train_on_all
-from prequent.saving.fitted import Fitted
+from prequent.fitted import Fitted
+from prequent.panel import Panel
+from prequent.result import Result
 from prequent.spec.forecaster import Forecaster
 from prequent.spec.run import Run, anchored
+from prequent.stages.series import only_fit
+from prequent.stages.stage import settled
 from prequent.work.cache import Cache
-from prequent.work.cluster import Cluster
 from prequent.work.workers import Workers, cores
 
 
@@ -70,28 +74,33 @@ class Study:
         self._cache = Cache()
         with run.locating():
             # Names and options come first, since reading the data can take a while.
-            self._plans(run.forecasters, Task(run.horizon, 0, run.predict))
-            self._recipe()
-            data = anchored(run.data, Path())
-            self._loaded = loading.load(data, run.horizon, self._registry, frame)
-        self._read = self._loaded.panel.through_last_reading()
+            self._check(run.forecasters, Task(run.horizon, 0, run.predict, levels=run.levels))
+            self._recipe(), self._observers()
+            request = Request(anchored(run.data, Path()), run.horizon, self._registry, frame)
+            self._dataset = load_dataset(request)
+        self._notes = self._dataset.notes
+        self._read = self._dataset.panel.through_last_reading()
 
     @property
-    def _panel(self) -> Panel:
-        return on_its_clock(self._read, self.run)
-
-    @property
-    def layout(self) -> loading.Layout:
+    def layout(self) -> Layout:
         """What was inferred about the data: its time column, its clock and its formats."""
-        return self._loaded.layout
+        return self._dataset.layout
 
     def count_origins(self) -> int:
         """How many origins the backtest has, over all series."""
         with self.run.locating():
-            return count_origins(backtest_folds(self._panel, self.run.backtest))
+            return len(origins_of(self._cohorts()))
 
     def with_run(self, run: Run) -> Study:
-        """Another run on the data that this one has read. Its `data` is not read again."""
+        """Another run on the data that this one has read. `data` may differ by what was found."""
+        found = self.layout.model_dump(include={"time", "frequency", "date_order", "decimal"})
+        was, now = (
+            found | anchored(each.data, Path()).model_dump(exclude_none=True)
+            for each in (self.run, run)
+        )
+        for key in sorted(was.keys() | now.keys()):
+            if was.get(key) != now.get(key):
+                raise InputError("The data was read another way. Start a new study.", ("data", key))
         if run.horizon != self.run.horizon:
             raise InputError("The data was laid out for another horizon.", ("horizon",))
         study = copy.copy(self)
@@ -100,7 +109,7 @@ class Study:
 
     def note(self, text: str) -> None:
         """Add a note of the host's own to those that the results carry."""
-        self._loaded = replace(self._loaded, notes=(*self._loaded.notes, text))
+        self._notes = (*self._notes, text)
 
     def check(self) -> None:
         """Raise the `InputError` that `backtest` would, without training anything."""
@@ -109,93 +118,121 @@ class Study:
     def check_future(self) -> None:
         """Raise `InputError` if the data lacks `known` values that a live forecast needs."""
         with self.run.locating():
-            check_future(self._loaded.panel)
+            check_future(self._dataset.panel)
 
     def backtest(self) -> Result:
         """Score every forecaster and the baselines.
 
         If some fail, or the run is cancelled, the others are in the `IncompleteError`'s `result`.
         """
-        run, panel = self.run, self._panel
-        cohorts, task, metrics, plans = self._arranged()
-        origins = np.sort(np.concatenate([each.origins for cohort in cohorts for each in cohort]))
+        run, panel = self.run, self._panel()
+        cohorts, task, metrics = self._arranged()
+        origins = np.sort(origins_of(cohorts))
         actual = truth(panel, origins, task)
         if np.isnan(actual.actual).all():
             raise InputError("The test span holds no reading to score.", ("backtest",))
-        with self._session(task, plans) as (session, journal):
+        specs = baselines(task) | run.forecasters
+        with self._running(task, specs) as (context, journal):
             for note in span_remarks(run, panel, origins):
                 journal(note)
-            sticks = yardsticks(session, panel, cohorts, run.forecasters)
-            plans |= self._plans(sticks, task)
-            ended = Contest(session, journal, panel, cohorts, actual, metrics).run(plans)
-        entries = {name: each for name, each in ended.items() if isinstance(each, Entry)}
-        errors = {name: each for name, each in ended.items() if not isinstance(each, Entry)}
-        for entry in entries.values():
-            for label, score in entry.scores.items():
-                if score.reason:
-                    journal(Note("", f"{label}: {score.reason}"))
-        result = Result(
-            run=run,
-            task=task,
-            outcomes={name: each.outcomes for name, each in entries.items()},
-            notes=list(journal.notes),
-            failures={name: reason(error) for name, error in errors.items()},
-            fallbacks=list(journal.fallbacks.values()),
-            epochs=list(journal.epochs),
-            trials=list(journal.trials),
-            seconds={name: each.seconds for name, each in entries.items()},
-            recipe=self._recipe(),
-            yardsticks=[name for name in sticks if name in entries],
-            _scores={name: each.scores for name, each in entries.items()},
-            _metrics=metrics,
-            _panel=panel,
-            _layout=self.layout,
-            _origins=origins,
-            _fits={name: each.fit for name, each in entries.items()},
-            _session=Session(task, self._registry, Workers(1), self._cache, run.seed),
-        )
-        if errors:
-            cancelled = any(isinstance(error, CancelledError) for error in errors.values())
-            reasons = " ".join(f"{name}: {why}" for name, why in result.failures.items())
-            raise (CancelledError if cancelled else IncompleteError)(
-                f"{len(errors)} of {len(plans)} forecasters did not finish. {reasons}",
-                result if "naive" in entries else None,
-            ) from next(iter(errors.values()))
+            sticks = yardsticks(context, panel, cohorts, specs)
+            ended = backtest_all(specs | sticks, panel, cohorts, actual, metrics, context, journal)
+            scored = {name: each for name, each in ended.items() if isinstance(each, Scored)}
+            errors = {name: each for name, each in ended.items() if not isinstance(each, Scored)}
+            for each in scored.values():
+                for label, score in each.scores.items():
+                    if score.reason:
+                        journal(Note("", f"{label}: {score.reason}"))
+            later = replace(context.muted(), workers=Workers(1), cluster=None)
+            result = Result(
+                id=journal.id,
+                run=run,
+                resolved=self._resolved(task, metrics, scored),
+                task=task,
+                outcomes={name: each.outcomes for name, each in scored.items()},
+                notes=journal.notes,
+                failures={name: reason(error) for name, error in errors.items()},
+                fallbacks=list(journal.fallbacks.values()),
+                epochs=list(journal.epochs),
+                trials=list(journal.trials),
+                seconds={name: each.seconds for name, each in scored.items()},
+                recipe=self._recipe(),
+                yardsticks=[name for name in sticks if name in scored],
+                _scores={name: each.scores for name, each in scored.items()},
+                _metrics=metrics,
+                _panel=panel,
+                _origins=origins,
+                _explanations=Explanations(
+                    {name: each.member for name, each in scored.items()},
+                    Histories.at(panel, origins, later),
+                ),
+            )
+            journal.scores = result.scores
+            if errors:
+                cancelled = any(isinstance(error, CancelledError) for error in errors.values())
+                reasons = " ".join(f"{name}: {why}" for name, why in result.failures.items())
+                raise (CancelledError if cancelled else IncompleteError)(
+                    f"{len(errors)} of {len(ended)} forecasters did not finish. {reasons}",
+                    result if "naive" in scored else None,
+                ) from next(iter(errors.values()))
         return result
 
     def fit(self, forecaster: str | None = None) -> Fitted:
         """Fit one forecaster on all the data. The name may be left out if the run has only one."""
-        run, panel = self.run, self._panel
+        run, panel, registry = self.run, self._panel(), self._registry
         fold = Fold.everything(panel)
         with run.locating():
             task = task_for(run, panel, fold)
             name, spec = self._chosen(forecaster, baselines(task) | run.forecasters)
-            plans = self._plans({name: spec}, task, fold)
-            with self._session(task, plans) as (session, journal), under("forecasters", name):
-                session = replace(session, forecaster=name)
-                plan = settled(session, plans[name], panel)
-                trained, calibration = session.workers.both(
-                    lambda: train_on_all(session, plan, panel, make_context),
-                    lambda: Calibration.fit(session, plan, panel) if run.levels else None,
+            self._check({name: spec}, task, (panel, fold))
+            with (
+                self._running(task, {name: spec}) as (context, journal),
+                under("forecasters", name),
+            ):
+                interval, context = (
+                    interval_of(spec, task, registry),
+                    replace(context, forecaster=name),
                 )
-        journal.sum_up(name)
-        fitted = Fitted.of(name, run, self._loaded, trained, calibration, self._registry)
-        return replace(fitted, notes=tuple(journal.notes))
+                _, member, state = drive(spec, panel, [[fold]], context, interval)
+                journal.sum_up(name)
+        # `end` bounded the training data, and would hide all newer data.
+        data = run.data.model_copy(update={"path": None, "end": None})
+        whole, notes = self._dataset.panel, tuple(journal.notes)
+        ends = dict(zip(panel.names, panel.instants[panel.ends - 1].tolist(), strict=True))
+        return Fitted(
+            name, data, self.layout, member, interval, state, ends, registry, whole, notes
+        )
+
+    def _panel(self) -> Panel:
+        return on_its_clock(self._read, self.run)
 
     def _recipe(self) -> Recipe | None:
         with under("recipe"):
             return self._registry.build(Recipe, self.run.recipe) if self.run.recipe else None
 
-    def _arranged(self) -> tuple[list[Cohort], Task, list[Part[Metric]], dict[str, Plan]]:
-        run, panel = self.run, self._panel
+    def _observers(self) -> list[Part[Observer]]:
+        named = enumerate(self.run.observers)
+        return [Part.build(self._registry, Observer, each, "observers", at) for at, each in named]
+
+    def _cohorts(self) -> list[Cohort]:
+        panel = self._panel()
+
+        def instant(written: str) -> float:
+            with loading(self.run.data, self._registry) as loader:
+                return loader.instant(written, panel)
+
+        return backtest_folds(panel, self.run.backtest, instant)
+
+    def _arranged(self) -> tuple[list[Cohort], Task, list[Part[Metric]]]:
+        run, panel = self.run, self._panel()
         with run.locating():
-            cohorts = backtest_folds(panel, run.backtest)
+            cohorts = self._cohorts()
             check_size(cohorts, run.horizon)
             fold = max((cohort[0] for cohort in cohorts), key=lambda each: each.own.max())
             task = task_for(run, panel, fold)
             metrics = ranking(run.metrics, task, self._registry)
-            plans = self._plans(baselines(task) | run.forecasters, task, fold)
-        return cohorts, task, metrics, plans
+            self._check(baselines(task) | run.forecasters, task, (panel, fold))
+        return cohorts, task, metrics
 
     def _chosen(self, name: str | None, specs: Mapping[str, Forecaster]) -> tuple[str, Forecaster]:
         if name is None and len(self.run.forecasters) == 1:
@@ -211,40 +248,60 @@ class Study:
             )
         return name, specs[name]
 
-    def _plans(
-        self, specs: Mapping[str, Forecaster], task: Task, fold: Fold | None = None
-    ) -> dict[str, Plan]:
-        plans = {}
+    def _check(
+        self, specs: Mapping[str, Forecaster], task: Task, data: tuple[Panel, Fold] | None = None
+    ) -> None:
         for name, spec in specs.items():
             with under("forecasters", name):
-                plans[name] = Plan.build(spec, task, self._registry)
-                check_options(plans[name], self._registry)
-                if fold:
-                    check_fit(plans[name], self._panel, fold, self._registry)
-        return plans
+                check_forecaster(spec, task, self._registry, data)
+
+    def _resolved(
+        self, task: Task, metrics: list[Part[Metric]], scored: Mapping[str, Scored]
+    ) -> Run:
+        forecasters = dict(self.run.forecasters)
+        for name in forecasters.keys() & scored.keys():
+            members = scored[name].member.state
+            if fit := only_fit(members):
+                keys = {**settled(fit), "pool": None in members}
+                forecasters[name] = forecasters[name].model_copy(update=keys)
+        found: dict[str, Any] = {
+            "data": self.run.data.model_copy(
+                update=self.layout.model_dump(include={"time", "frequency"})
+            ),
+            "season": task.season or 1,
+            "forecasters": forecasters,
+            "metrics": tuple(metric.spec for metric in metrics),
+        }
+        return self.run.model_copy(update=found)
 
     @contextmanager
-    def _session(self, task: Task, plans: Mapping[str, Plan]) -> Iterator[tuple[Session, Journal]]:
-        host, run = self._host, self.run
-        journal = Journal([self._registry.observe, *filter(None, [host.get("on_event")])])
-        cluster = Cluster(executor) if (executor := host.get("executor")) else None
-        left = threading.Event()
-        workers = Workers(
-            max(host.get("workers") or cores(), 1),
-            *filter(None, [left, host.get("cancel")]),
-            width=cluster.width if cluster else 0,
-        )
-        metric = tuning_metric(run.metrics, task, self._registry)
-        for text in self._loaded.notes:
-            journal(Note("", text))
-        for note in remarks(run, self._panel, task, plans):
-            journal(note)
-        session = Session(task, self._registry, workers, self._cache, run.seed, metric, cluster)
-        try:
-            yield replace(session, emit=journal), journal
-        finally:
-            # After Ctrl-C or an error, this stops the threads that are still at work.
-            left.set()
+    def _running(
+        self, task: Task, specs: Mapping[str, Forecaster]
+    ) -> Iterator[tuple[Context, Journal]]:
+        host, run, registry = self._host, self.run, self._registry
+        with run.locating():
+            observers = [each.prepared(task) for each in self._observers()]
+            metric = ranking(run.metrics, task, registry)[0].spec
+        journal = Journal(registry, host.get("on_event"), observers)
+        with (
+            journal.running(run.model_dump(mode="json")),
+            opened(
+                task,
+                registry,
+                self._cache,
+                journal,
+                seed=run.seed,
+                metric=metric,
+                workers=max(host.get("workers") or cores(), 1),
+                cancel=host.get("cancel"),
+                executor=host.get("executor"),
+            ) as context,
+        ):
+            for text in self._notes:
+                journal(Note("", text))
+            for note in remarks(run, self._read, task, specs, registry):
+                journal(note)
+            yield context, journal
 
 
 def backtest(run: Run, frame: pd.DataFrame | None = None, **host: Unpack[Host]) -> Result:
@@ -266,5 +323,6 @@ def read(
 
     `attrs["time"]` and `attrs["series"]` name those columns. It can be passed on as a `frame`.
     """
-    with run.locating():
-        return loading.read(anchored(run.data, Path()), registry or Registry(), frame)
+    request = Request(anchored(run.data, Path()), run.horizon, registry or Registry(), frame)
+    with run.locating(), loading(run.data, request.registry) as loader:
+        return loader.read(request)

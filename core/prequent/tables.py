@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from prequent.arrays import Floats, Ints
-from prequent.data.panel import Panel
+from prequent.panel import Panel
 
 
 def forecast_table(

@@ -83,7 +83,10 @@ def test_a_new_plugin_passes_its_own_test_and_works_in_a_run(kind, tmp_path, ins
             "path": "data.csv",
             "target": "value",
             "reader": "my-own" if key == "reader" else None,
+            "loader": "my-own" if key == "loader" else "table",
         },
+        levels=[80] if kind == "interval" else [],
+        observers=["my-own"] if kind == "observer" else [],
         horizon=4,
         metrics=["my-own"] if kind == "metric" else [],
         forecasters={

@@ -1,67 +1,56 @@
-"""What the core offers a model while it fits."""
+"""The environment of a fit."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeVar
 
-from prequent.arrays import Floats
 from prequent.contracts.metric import Outcomes
-from prequent.contracts.model import Histories
-from prequent.contracts.plugin import Task
-
-if TYPE_CHECKING:
-    from prequent.discovery.registry import Registry
+from prequent.contracts.plugin import Plugins, Task
+from prequent.events import Epoch, Event, Note
+from prequent.panel import Panel
+from prequent.spec.section import PluginSpec
+from prequent.work.cache import Cache
+from prequent.work.cluster import Cluster
+from prequent.work.workers import Workers
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 
-class Member(Protocol):
-    """Another forecaster, fitted. It can be kept in a state, and is saved with it."""
-
-    def predict(self, histories: Histories) -> Floats:
-        """`(n, steps)`: values, or 0 and 1 for direction."""
+def ignore(event: Event) -> None:
+    """An observer for work whose events nobody needs."""
 
 
-class Context(Protocol):
+@dataclass(frozen=True, eq=False)
+class Context(ABC):
     """The run as one fit sees it. Nothing here reaches past the fit's training span.
 
     A `forecaster` is written as in a run file: `{"model": "ridge", "window": 24}`.
     """
 
-    @property
-    def task(self) -> Task: ...
+    task: Task
+    registry: Plugins
+    seed: int
+    """The only source of randomness that a fit may use."""
+    metric: PluginSpec | None
+    """The run's ranking metric, which tuning aims at."""
+    workers: Workers
+    cache: Cache
+    cluster: Cluster | None
+    emit: Callable[[Event], None]
+    forecaster: str = ""
+    part: str = ""
+    """Which of the forecaster's models is being fitted: a member, a series, a step."""
+    training: Panel | None = None
+    """What `fit` and `backtest` work on."""
 
-    @property
-    def seed(self) -> int:
-        """The only source of randomness that a fit may use."""
+    @abstractmethod
+    def fit(self, forecaster: Mapping[str, Any]) -> Any:
+        """Fit another forecaster on the same training span, and return it as a `Member`."""
 
-    @property
-    def registry(self) -> Registry: ...
-
-    def map(self, work: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
-        """Do independent work on the free cores. It may nest. Each item should use one thread."""
-
-    def cores(self, most: int) -> AbstractContextManager[int]:
-        """Borrow idle cores for a library's own threads: `with context.cores(8) as threads`.
-
-        Other work waits until they are returned, so borrow for a short stretch at a time.
-        """
-
-    def note(self, text: str) -> None:
-        """Tell the user something, in a sentence."""
-
-    def epoch(self, epoch: int, loss: float, held_out: float | None = None) -> None:
-        """Record a point of the loss curve."""
-
-    def checkpoint(self) -> None:
-        """Raise `CancelledError` if the run was cancelled. Call it now and then in a long fit."""
-
-    def fit(self, forecaster: Mapping[str, Any]) -> Member:
-        """Fit another forecaster on the same training span."""
-
+    @abstractmethod
     def backtest(
         self, forecaster: Mapping[str, Any], *, test: int, stride: int = 1, refit: int | None = None
     ) -> Outcomes:
@@ -70,3 +59,48 @@ class Context(Protocol):
         Series too short for that are left out; the rows are the same for every forecaster. Raises
         `InputError` when the forecaster does not suit the data, and `PluginError` when it fails.
         """
+
+    def map(self, work: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
+        """Do independent work on the free cores. It may nest. Each item should use one thread."""
+        return self.workers.map(work, items)
+
+    def cores(self, most: int) -> AbstractContextManager[int]:
+        """Borrow idle cores for a library's own threads: `with context.cores(8) as threads`.
+
+        Other work waits until they are returned, so borrow for a short stretch at a time.
+        """
+        return self.workers.borrowing(most)
+
+    def note(self, text: str) -> None:
+        """Tell the user something, in a sentence."""
+        self.emit(Note(self.forecaster, text))
+
+    def epoch(self, epoch: int, loss: float, held_out: float | None = None) -> None:
+        """Record a point of the loss curve."""
+        held_out = None if held_out is None else float(held_out)
+        self.emit(Epoch(self.forecaster, self.part, epoch, float(loss), held_out))
+
+    def checkpoint(self) -> None:
+        """Raise `CancelledError` if the run was cancelled. Call it now and then in a long fit."""
+        self.workers.checkpoint()
+
+    def within(self, *parts: str) -> Self:
+        return replace(self, part=", ".join(filter(None, (self.part, *parts))))
+
+    def muted(self) -> Self:
+        return replace(self, emit=ignore)
+
+    def once(self, key: Hashable, make: Callable[[Self], Value]) -> Value:
+        """Make a value once for all who ask while another holds it. Each hears its events."""
+        heard: list[Event] = []
+
+        def emit(event: Event) -> None:
+            heard.append(event)
+            self.emit(event)
+
+        value, events = self.cache.share(
+            key, lambda: (make(replace(self, emit=emit)), heard), self.workers
+        )
+        for event in () if events is heard else events:
+            self.emit(replace(event, forecaster=self.forecaster))
+        return value

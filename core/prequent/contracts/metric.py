@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -40,6 +40,16 @@ class Outcomes:
     def error(self) -> Floats:
         """Actual minus forecast."""
         return self.actual - self.forecast
+
+    def select(self, rows: Mask | slice) -> Outcomes:
+        return replace(
+            self,
+            actual=self.actual[rows],
+            forecast=self.forecast[rows],
+            series=self.series[rows],
+            fallback=self.fallback[rows],
+            bounds={level: (low[rows], high[rows]) for level, (low, high) in self.bounds.items()},
+        )
 
 
 @dataclass(frozen=True)

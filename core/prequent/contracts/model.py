@@ -5,16 +5,17 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 
-from prequent.arrays import Floats, Ints, Mask
-from prequent.contracts.plugin import Learner, State, Task
+from prequent.arrays import Floats
+from prequent.contracts.context import Context
+from prequent.contracts.forecast import Forecast
+from prequent.contracts.histories import Histories
+from prequent.contracts.plugin import Learner, State
+from prequent.errors import PluginError
 from prequent.lazy import lazy
-
-if TYPE_CHECKING:
-    from prequent.contracts.context import Context
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Windows:
     """`(n, steps, columns)`: `known` and calendar columns after the origin."""
     static: Floats
     """`(n, columns)`: `static` columns, and the level that the sequence is measured from."""
+    names: Sequence[Sequence[str]] = ((), (), ())
+    """The input behind each channel of `sequence`, and each column of `ahead` and of `static`."""
 
     def __len__(self) -> int:
         return len(self.sequence)
@@ -55,58 +58,6 @@ class Examples(Protocol):
 
     def gather(self, cap: int | None = None) -> tuple[Windows, Floats]:
         """All rows at once; past `cap` rows or 40 million numbers, a seeded sample, with a note."""
-
-
-@dataclass(frozen=True)
-class History:
-    """One series up to one origin. The arrays are read-only."""
-
-    series: str
-    values: Floats
-    """`(length,)`: the target, its gaps filled from readings up to the origin."""
-    readings: Floats
-    """`(length,)`: the target with NaN in its gaps."""
-    past: Floats
-    """`(length, columns)`, filled like `values`. NaN where a column has had no reading yet."""
-    known: Floats
-    """`(length + horizon, columns)`."""
-    static: Floats
-    """`(columns,)`."""
-    fresh: int
-    """How many `readings` are new since the history before this one in the batch.
-
-    A series' histories come oldest first, and in the first all are new. A model that filters can
-    carry its state on and take only `readings[-fresh:]`, instead of starting over.
-    """
-
-
-class Histories(Protocol):
-    """A batch of histories. No forecast may depend on a history other than its own."""
-
-    @property
-    def task(self) -> Task: ...
-
-    @property
-    def series(self) -> Sequence[str]:
-        """The series that each history belongs to."""
-
-    @property
-    def lengths(self) -> Ints: ...
-
-    def __len__(self) -> int: ...
-
-    def __iter__(self) -> Iterator[History]: ...
-
-    def tail(self, steps: int) -> Floats:
-        """`(n, steps)`: the last values of each, a short one padded on the left with its first."""
-
-    def select(self, chosen: Mask) -> Histories: ...
-
-    def batches(self, size: int) -> Iterator[Histories]:
-        """The same histories in order, at most `size` at a time."""
-
-    def note(self, text: str) -> None:
-        """Tell the user something, in a sentence."""
 
 
 class Model(Learner):
@@ -147,11 +98,41 @@ class HistoryModel(Model):
     """Which of `past` and `known` it makes no use of, so that a run which has them can say so."""
     composite: ClassVar[bool] = False
     """Whether it only arranges other forecasters: it stays local and they go to a cluster."""
+    batched: ClassVar[bool] = False
+    """Whether, when not `pooled`, it takes many series in one call and keeps them apart itself."""
+    shortest: ClassVar[int] = 2
+    """The fewest steps of history that it forecasts from."""
 
     def fit(self, histories: Histories, context: Context) -> State:
-        """Learn from the training span of each series (of one, unless `pooled`)."""
+        """Learn from the training span of each series (of one, unless `pooled` or `batched`)."""
         return None
 
     @abstractmethod
-    def predict(self, state: State, histories: Histories) -> Floats:
+    def predict(self, state: State, histories: Histories) -> Floats | Forecast:
         """`(n, len(histories.task.steps))`. `state` must stay as it is."""
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    """A model with its state. It can be kept in another model's state, and is saved with it."""
+
+    model: HistoryModel
+    state: State
+
+    @classmethod
+    def fit(cls, model: HistoryModel, histories: Histories) -> Member:
+        model = model.prepare(histories.task)
+        return cls(model, model.fit(histories, histories.context))
+
+    def forecast(self, histories: Histories) -> Forecast:
+        answer = self.model.predict(self.state, histories)
+        return answer if isinstance(answer, Forecast) else Forecast(answer)
+
+    def predict(self, histories: Histories) -> Floats:
+        """`(n, steps)`: values, or 0 and 1 for direction. Where it has none, the naive forecast."""
+        forecast = self.forecast(histories)
+        # A member may be asked for only the series that are too short for it, which is no fault.
+        if isinstance(failure := forecast.failure, PluginError):
+            raise failure
+        forecast.announce(histories.context)
+        return forecast.point

@@ -1,9 +1,12 @@
 """What all kinds of plugin share."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Self, TypeAlias
+from typing import Any, ClassVar, Literal, Protocol, Self, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ConfigDict
+
+from prequent.spec.section import PluginSpec
 
 State: TypeAlias = Any
 """What `fit` learned.
@@ -27,6 +30,10 @@ class Task:
     known: tuple[str, ...] = ()
     levels: tuple[float, ...] = ()
     target: str = ""
+    longest: int = 0
+    """Training steps in the longest series."""
+    categories: tuple[str, ...] = ()
+    """The `known` and `static` columns that each mark one value of a column of text."""
 
     @property
     def season(self) -> int | None:
@@ -63,3 +70,16 @@ class Learner(Plugin):
     def restore(self, saved: State) -> State:
         """Undo `dump`. `saved` comes from a file, so nothing in it may be run."""
         return saved
+
+
+Kind = TypeVar("Kind", bound=Plugin)
+
+
+class Plugins(Protocol):
+    """What a plugin may ask of the `Registry`."""
+
+    def names(self, kind: str) -> list[str]: ...
+
+    def load(self, kind: str, name: str) -> type[Plugin]: ...
+
+    def build(self, kind: type[Kind], spec: PluginSpec | Mapping[str, Any] | str) -> Kind: ...

@@ -16,6 +16,8 @@ class Reader(Plugin):
 
     kind: ClassVar[str] = "reader"
 
+    suffixes: ClassVar[tuple[str, ...]] = ()
+    """The files that it gets unless the run names a reader, such as `.xlsx`; `*` for all others."""
     max_bytes: ClassVar[int] = 10**9
     """The largest file that is read. A reader that unpacks one holds its content to this too."""
     max_cells: ClassVar[int] = 200_000_000
@@ -30,7 +32,8 @@ class Reader(Plugin):
 
         An index called `row` gives the row numbers that messages cite. The table's `attrs` may
         hold `time` (the time column, for a run that names none), `separator` (of a text file, as
-        a clue to the decimal mark) and `advice` (what to try when a column is not found).
+        a clue to the decimal mark) and `advice` (what to try when a column is not found, written
+        like the message of an `InputError`).
         """
 
     @staticmethod

@@ -1,32 +1,28 @@
 """A plugin under the name that a run gave it, so that its faults can be laid at its door."""
 
-from collections.abc import Iterator
+import dataclasses
+import hashlib
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, Self
 
 import numpy as np
+from pydantic import BaseModel
 
-from prequent.arrays import Floats
-from prequent.contracts.plugin import Plugin, Task
-from prequent.discovery.registry import Registry
-from prequent.errors import PluginError, PrequentError, reason, under
+from prequent.arrays import Floats, Mask
+from prequent.contracts.plugin import Kind, Plugins, State, Task
+from prequent.errors import Key, PluginError, PrequentError, reason, under
 from prequent.spec.section import PluginSpec
 
-Kind = TypeVar("Kind", bound=Plugin)
 
-
-@dataclass(frozen=True)
 class Part(Generic[Kind]):
-    name: str
-    plugin: Kind
-    key: tuple[str | int, ...]
-    """Where it is written, from its section of the run file."""
+    """`key` is where it is written, from its section of the run file."""
+
+    def __init__(self, name: str, plugin: Kind, key: Key = ()) -> None:
+        self.name, self.plugin, self.key = name, plugin, key
 
     @classmethod
-    def build(
-        cls, registry: Registry, kind: Any, spec: PluginSpec, *key: str | int
-    ) -> "Part[Kind]":
+    def build(cls, registry: Plugins, kind: Any, spec: PluginSpec, *key: str | int) -> "Part[Kind]":
         with under(*key):
             return cls(spec.name, registry.build(kind, spec), key)
 
@@ -43,7 +39,7 @@ class Part(Generic[Kind]):
             plugin = self.plugin.prepare(task)
         if not isinstance(plugin, type(self.plugin)):
             raise PluginError(f"{self} returned {plugin!r} from `prepare`, instead of itself.")
-        return replace(self, plugin=plugin)
+        return type(self)(self.name, plugin, self.key)
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
@@ -55,12 +51,48 @@ class Part(Generic[Kind]):
         except (Exception, SystemExit) as error:
             raise PluginError(f"{self} failed: {reason(error)}") from error
 
-    def checked(self, values: Any, shape: tuple[int, ...]) -> Floats:
-        """What the plugin returned, if it has the right shape and is finite."""
+    def checked(self, values: Any, shape: tuple[int, ...], rows: Mask | None = None) -> Floats:
+        """What the plugin returned, if it has the right shape and is finite in `rows`."""
         with self.blamed():
             array = np.asarray(values, dtype=np.float64)
         if array.shape != shape:
             raise PluginError(f"{self} returned the shape {array.shape}, instead of {shape}.")
-        if not np.isfinite(array).all():
+        if not np.isfinite(array if rows is None else array[rows]).all():
             raise PluginError(f"{self} returned values that are NaN or infinite.")
         return array
+
+    def dumped(self, state: State) -> "Dumped":
+        return Dumped(self, state)
+
+    def restored(self: "Part[Any]", saved: State) -> State:
+        with self.blamed():
+            return self.plugin.restore(saved)
+
+
+@dataclasses.dataclass(frozen=True)
+class Dumped:
+    """A state on its way to a file, with the plugin to blame if it cannot be saved."""
+
+    part: Part[Any]
+    state: State
+
+
+def identity(value: Any) -> Hashable:
+    """Equal for two values only if they are alike throughout, hidden options included."""
+    if value is None or isinstance(value, bool | int | float | str | bytes):
+        return repr(value)
+    if isinstance(value, type):
+        # A class that no import finds may be one of several with its name.
+        local = value.__module__ == "__main__" or "<locals>" in value.__qualname__
+        return value.__module__, value.__qualname__, local and id(value)
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        return value.shape, value.dtype.str, hashlib.sha256(value.tobytes()).digest()
+    if isinstance(value, BaseModel):
+        value = [type(value), dict(value), value.__pydantic_private__]
+    elif isinstance(value, Part):
+        value = [value.name, value.plugin]
+    elif dataclasses.is_dataclass(value):
+        value = [type(value), *(getattr(value, each.name) for each in dataclasses.fields(value))]
+    elif isinstance(value, Mapping):
+        value = list(value.items())
+    return tuple(map(identity, value)) if isinstance(value, list | tuple) else id(value)

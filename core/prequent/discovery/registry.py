@@ -1,24 +1,24 @@
 """One host's plugins."""
 
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from importlib import metadata
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import pluggy
 
-from prequent.contracts.plugin import Plugin
-from prequent.discovery.hooks import KINDS, Hooks
+from prequent.contracts.observer import Observer
+from prequent.contracts.plugin import Kind, Plugin
+from prequent.discovery.kinds import KINDS, plugin_manager
 from prequent.discovery.versions import versions
 from prequent.errors import InputError, PluginError, suggest
 from prequent.events import Event
 from prequent.lazy import lazy
 from prequent.spec.section import PluginSpec, validate
 
-Kind = TypeVar("Kind", bound=Plugin)
-
-# Every run is scored against the baselines and has a metric, whatever the host allows.
-_ALWAYS_ALLOWED = ("naive", "seasonal_naive", "mimo", "mae", "accuracy")
+# Every run has its baselines, and the plugins that stand where it names none, whatever
+# the host allows.
+_ALWAYS_ALLOWED = ("naive", "seasonal_naive", "mimo", "mae", "accuracy", "table", "conformal")
 _EXTRAS = {"jax": "jax", "jaxlib": "jax", "flax": "jax", "optax": "jax", "xgboost": "xgboost"}
 
 
@@ -33,7 +33,7 @@ class Registry:
         self._allow = None if allow is None else {*allow, *_ALWAYS_ALLOWED}
         self._added: dict[tuple[str, str], type[Plugin]] = {}
         self._loaded: dict[tuple[str, str], type[Plugin]] = {}
-        self._manager = _plugin_manager()
+        self._listeners: dict[int, tuple[str, Callable[[Event], None]]] = {}
         self._lock = threading.RLock()
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -49,13 +49,13 @@ class Registry:
     def register(self, implementation: object) -> None:
         """Take a module or object with `@hookimpl` methods: plugins, an observer, or both."""
         with self._lock:
-            offered = _offered(implementation)
-            self._manager.register(implementation, name=str(id(implementation)))
+            offered, listener = _offered(implementation)
             self._added.update(offered)
+            self._listen(implementation, listener)
 
-    def observe(self, event: Event) -> None:
-        """Pass an event to the registered observers."""
-        self._manager.hook.prequent_event(event=event)
+    def listeners(self) -> list[tuple[str, Callable[[Event], None]]]:
+        """By name, the `prequent_event` hooks of what was registered, and of the plugins in use."""
+        return list(self._listeners.values())
 
     def names(self, kind: str) -> list[str]:
         """The names of one kind. Imports nothing."""
@@ -109,7 +109,7 @@ class Registry:
             claims = " and ".join(self.packages(kind, name))
             raise InputError(f"The {kind} {name!r} is claimed by {claims}. Uninstall one of them.")
         try:
-            offered = _offered(entries[0].load())
+            offered, listener = _offered(module := entries[0].load())
         except (Exception, SystemExit) as error:
             missing = error.name if isinstance(error, ModuleNotFoundError) else None
             if extra := _EXTRAS.get((missing or "").partition(".")[0]):
@@ -118,10 +118,18 @@ class Registry:
                     f"Install it from a checkout with: pip install '.[{extra}]'"
                 ) from error
             raise self._broken(kind, name, f"{type(error).__name__}: {error}") from error
+        if kind == "observer" and listener and (kind, name) not in offered:
+            return _observer(lambda event: id(module) in self._listeners or listener(event))
         if (kind, name) not in offered:
             reason = f"{entries[0].value} has no prequent_{KINDS[kind]} hook that returns it"
             raise self._broken(kind, name, reason)
+        self._listen(module, listener)
         return offered[kind, name]
+
+    def _listen(self, implementation: object, listener: Callable[[Event], None] | None) -> None:
+        if listener:
+            name = getattr(implementation, "__name__", type(implementation).__name__)
+            self._listeners[id(implementation)] = name, listener
 
     def _broken(self, kind: str, name: str, reason: str) -> InputError:
         package = ", ".join(self.packages(kind, name))
@@ -130,19 +138,25 @@ class Registry:
         )
 
 
-def _plugin_manager() -> pluggy.PluginManager:
-    manager = pluggy.PluginManager("prequent")
-    manager.add_hookspecs(Hooks)
-    return manager
-
-
 def _is_plugin(plugin: object) -> bool:
     return isinstance(plugin, type) and issubclass(plugin, Plugin) and hasattr(plugin, "kind")
 
 
-def _offered(implementation: object) -> dict[tuple[str, str], type[Plugin]]:
+def _observer(listener: Callable[[Event], object]) -> type[Observer]:
+    class Hooked(Observer):
+        """A module's `prequent_event` hook."""
+
+        def observe(self, event: Event) -> None:
+            listener(event)
+
+    return Hooked
+
+
+def _offered(
+    implementation: object,
+) -> tuple[dict[tuple[str, str], type[Plugin]], Callable[[Event], None] | None]:
     """Call one implementation's hooks in a manager of its own, so a broken one leaves no trace."""
-    manager = _plugin_manager()
+    manager = plugin_manager()
     try:
         manager.register(implementation)
         manager.check_pending()
@@ -158,4 +172,5 @@ def _offered(implementation: object) -> dict[tuple[str, str], type[Plugin]]:
                     lacking = ", ".join(sorted(plugin.__abstractmethods__))
                     raise PluginError(f"the {kind} {name!r} does not define {lacking}")
                 offered[kind, name] = plugin
-    return offered
+    hook = manager.hook.prequent_event
+    return offered, (lambda event: hook(event=event)) if hook.get_hookimpls() else None

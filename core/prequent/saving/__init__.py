@@ -1,1 +1,1 @@
-"""Fitted forecasters, and the file that holds one."""
+"""The files that hold a fitted forecaster or a result."""

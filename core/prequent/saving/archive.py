@@ -1,76 +1,79 @@
-"""The file of a saved forecaster: a zip of a manifest, arrays and libraries' own formats."""
+"""A saved file: a zip of a manifest, arrays and libraries' own formats."""
 
 import io
 import json
 import zipfile
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from importlib import metadata
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, TypeAlias
 
-from prequent.errors import InputError
+from prequent.contracts.plugin import Plugins
+from prequent.errors import InputError, PrequentError
+from prequent.saving.atomic import replacing
+from prequent.saving.migrations import MIGRATIONS
+from prequent.saving.states import Codec
 
 FORMAT = 2
 _MANIFEST = "manifest.json"
 _ARRAYS = "arrays.safetensors"
 
-
-@dataclass(frozen=True)
-class Archive:
-    content: dict[str, Any]
-    arrays: dict[str, Any]
-    blobs: list[bytes]
+Place: TypeAlias = str | PathLike[str] | BinaryIO
+"""A path, or a binary file that is already open."""
 
 
-def packed(archive: Archive) -> bytes:
+def write(place: Place, holds: str, content: dict[str, Any], codec: Codec) -> None:
+    """`content` has been through `codec`. At a path, the file appears whole or not at all."""
     from safetensors.numpy import save
 
-    about = {
-        "format": FORMAT,
-        "prequent": metadata.version("prequent"),
-        "blobs": len(archive.blobs),
-    }
+    about = {"format": FORMAT, "prequent": metadata.version("prequent"), "holds": holds}
     members = {
-        _MANIFEST: json.dumps(about | archive.content).encode(),
-        _ARRAYS: save(archive.arrays),
-        **{f"blobs/{place}": blob for place, blob in enumerate(archive.blobs)},
+        _MANIFEST: json.dumps(about | {"blobs": len(codec.blobs)} | content).encode(),
+        _ARRAYS: save(codec.arrays),
+        **{f"blobs/{number}": blob for number, blob in enumerate(codec.blobs)},
     }
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as zipped:
-        for name, content in members.items():
-            zipped.writestr(zipfile.ZipInfo(name), content)
-    return file.getvalue()
+    opened = replacing(place) if isinstance(place, str | PathLike) else nullcontext(place)
+    with opened as file, zipfile.ZipFile(file, "w") as zipped:
+        for name, member in members.items():
+            zipped.writestr(zipfile.ZipInfo(name), member)
 
 
-def read(path: Path) -> Archive:
+@contextmanager
+def reading(place: Place, holds: str, registry: Plugins) -> Iterator[tuple[Any, Codec]]:
+    """The manifest, in today's format. What goes wrong inside is laid at the file's door."""
     from safetensors.numpy import load
 
+    label = place if isinstance(place, str | PathLike) else getattr(place, "name", "The file")
     try:
-        file = path.open("rb")
+        content = Path(place).read_bytes() if isinstance(place, str | PathLike) else place.read()
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        raise InputError(f"Cannot read {label}: {error.strerror or error}.") from None
     try:
-        with file, zipfile.ZipFile(file) as zipped:
+        with zipfile.ZipFile(io.BytesIO(content)) as zipped:
             manifest = json.loads(_member(zipped, _MANIFEST))
             if manifest["format"] > FORMAT:
                 raise InputError(
-                    f"{path} was saved in format {manifest['format']} by a newer Prequent "
+                    f"it was saved in format {manifest['format']} by a newer Prequent "
                     f"({manifest.get('prequent')}); this one reads up to format {FORMAT}. Upgrade."
                 )
-            blobs = [_member(zipped, f"blobs/{place}") for place in range(manifest["blobs"])]
-            return Archive(manifest, load(_member(zipped, _ARRAYS)), blobs)
-    except InputError:
-        raise
+            blobs = [_member(zipped, f"blobs/{number}") for number in range(manifest["blobs"])]
+            codec = Codec(registry, load(_member(zipped, _ARRAYS)), blobs)
+        for earlier in range(manifest["format"], FORMAT):
+            manifest = MIGRATIONS[earlier](manifest)
+        if manifest["holds"] != holds:
+            raise InputError(f"it holds a {manifest['holds']}, not a {holds}. Name another file.")
+        yield manifest, codec
+    except PrequentError as error:
+        problem = error.problem if isinstance(error, InputError) else error
+        raise InputError(f"Cannot open {label}: {problem}") from error
     except Exception as error:
-        raise damaged(path, error) from error
-
-
-def damaged(path: Path, cause: Exception) -> InputError:
-    detail = (str(cause) or type(cause).__name__).splitlines()[0]
-    return InputError(
-        f"{path} is damaged, or is not a saved forecaster ({detail}). "
-        "Restore it from a copy, or fit and save it again."
-    )
+        detail = (str(error) or type(error).__name__).splitlines()[0]
+        raise InputError(
+            f"{label} is damaged, or is not a saved {holds} ({detail}). "
+            "Restore it from a copy, or make and save it again."
+        ) from error
 
 
 def _member(zipped: zipfile.ZipFile, name: str) -> bytes:

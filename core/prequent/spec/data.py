@@ -70,6 +70,8 @@ class Data(Section):
     """The decimal mark of numbers written as text. Inferred when left out."""
     reader: PluginSpec | None = None
     """The reader and its options. Chosen by the file's suffix when left out."""
+    loader: PluginSpec = PluginSpec.model_construct(name="table")
+    """What turns the data into series on a clock."""
 
     @field_validator("time", "target", "series", "frequency", mode="before")
     @classmethod

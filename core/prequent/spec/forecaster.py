@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from prequent.spec.section import PluginSpec, Section
+from prequent.errors import InputError
+from prequent.spec.section import PluginSpec, Section, validate
 
 MAX_WINDOW = 20_000
 
@@ -40,6 +41,8 @@ class Forecaster(Section):
     """How a window model covers the horizon."""
     pool: bool | None = None
     """One model across all series, or one for each. Left out, the model decides."""
+    interval: PluginSpec = PluginSpec.model_construct(name="conformal")
+    """How the bounds at the run's `levels` are found."""
     tune: PluginSpec | None = None
     """A tuner, which searches any of these options inside the training span."""
     lookahead: Several[Literal["decomposition", "transforms", "inputs"]] = ()
@@ -49,3 +52,11 @@ class Forecaster(Section):
     @classmethod
     def _from_model_name(cls, value: Any) -> Any:
         return {"model": value} if isinstance(value, str) else value
+
+
+def member(written: Any) -> Forecaster:
+    """A forecaster inside another, where looking ahead would go unmarked."""
+    spec = validate(Forecaster, written)
+    if spec.lookahead:
+        raise InputError("A member of another forecaster cannot look ahead.", ("lookahead",))
+    return spec

@@ -91,6 +91,8 @@ class Run(Section):
     """Interval levels in percent, such as `[80, 95]`."""
     seed: int = Field(default=0, ge=0, lt=2**31)
     """The only source of randomness."""
+    observers: Several[PluginSpec] = ()
+    """Plugins that hear the run's events."""
     recipe: str | None = None
     """The recipe whose published figures are shown beside the scores."""
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from prequent.errors import InputError
+from prequent.errors import InputError, Key
 
 MAX_BYTES = 200_000
 MAX_DEPTH = 30
@@ -21,8 +21,6 @@ _NAMES = {
     ("backtest", "test_series"),
     *(("data", role) for role in ("time", "target", "series", "past", "known", "static")),
 }
-
-Key = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ def explain(model: type[BaseModel], values: Any, error: ValidationError) -> Inpu
     key = _key(detail, values)
     cause = detail.get("ctx", {}).get("error")
     if isinstance(cause, InputError):
-        return InputError(cause.problem, (*key, *cause.key))
+        return InputError(cause.pieces, (*key, *cause.key))
     if detail["type"] == "extra_forbidden":
         valid = _section_at(model, key[:-1]).model_fields
         return InputError(f"There is no option {key[-1]!r}. {suggest(key[-1], valid)}", key)

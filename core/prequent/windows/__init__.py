@@ -1,1 +1,1 @@
-"""From a panel to the inputs at each origin, using nothing after it."""
+"""What a window model sees at each origin, using nothing after it."""

@@ -1,17 +1,17 @@
 """The target's components at each origin."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from prequent.arrays import Floats, Ints, Mask
+from prequent.contracts.context import Context
+from prequent.discovery.part import identity
 from prequent.errors import PluginError
-from prequent.fitting.plan import Plan
-from prequent.fitting.session import Session
-from prequent.lazy import lazy
-from prequent.windows.source import Source
+from prequent.filling import Filled
+from prequent.windows.design import Design
 
 BLOCK = 256
 """Origins to a cache entry. Entries line up from the start of a series, so folds share them."""
@@ -32,26 +32,35 @@ class _Block:
 class Components:
     """Decomposes the window that ends at each origin, and never the same window twice."""
 
-    def __init__(self, plan: Plan, source: Source, session: Session) -> None:
-        assert plan.decomposer is not None
-        self._part = plan.decomposer
-        self._plan, self._source, self._session = plan, source, session
-        self.names = tuple(self._part.plugin.components)
-        self._shape = (plan.keep, len(self.names))
-        self._key = (self._part.name, repr(self._part.plugin), plan.span, plan.keep)
-        self.whole_series = "decomposition" in plan.spec.lookahead
+    def __init__(self, design: Design, filled: Filled, context: Context) -> None:
+        assert design.decomposer is not None
+        self._part = design.decomposer
+        self.design, self.filled, self.context = design, filled, context
+        with self._part.blamed():
+            self.names = tuple(self._part.plugin.components)
+        self._shape = (design.keep, len(self.names))
+        self.key = (identity(self._part), design.span, design.keep)
+
+    @staticmethod
+    def depth(design: Design) -> int:
+        """Steps of history that the inputs at one origin take."""
+        return design.span
 
     def at(self, origins: Ints) -> Floats:
         """`(n, keep, k)`."""
-        if self.whole_series:
-            rows = origins[:, None] + np.arange(1 - self._plan.keep, 1)
-            whole: Floats = self._whole[np.maximum(rows, self._source.first[origins, None])]
-            return whole
-        cache = self._session.cache
-        if len(self._source.first) * self._shape[0] * self._shape[1] * 8 > cache.capacity:
+        cache = self.context.cache
+        if len(self.filled.first) * self._shape[0] * self._shape[1] * 8 > cache.capacity:
             return self._decomposed(origins)
-        with self._session.workers.holding(cache.lock(self._key)):
+        with self.context.workers.holding(cache.lock(self.key)):
             return self._cached(origins)
+
+    def after(self, origins: Ints, fed: Sequence[Floats]) -> Floats:
+        """`(n, window, k)`, once the `(n,)` values in `fed` have followed the origins."""
+        window, span = self.design.window, self.design.span
+        if not fed:
+            return self.at(origins)[:, -window:]
+        windows = np.column_stack([self.filled.target.trailing(origins, span), *fed])
+        return self.of(np.ascontiguousarray(windows[:, -span:]), window)
 
     def of(self, windows: Floats, keep: int) -> Floats:
         """Call the decomposer and check its answer."""
@@ -68,19 +77,19 @@ class Components:
         return components
 
     def _decomposed(self, origins: Ints) -> Floats:
-        span = self._plan.span
+        span = self.design.span
         components = np.empty((len(origins), *self._shape))
         size = max(1, _NUMBERS_AT_ONCE // span)
 
         def decompose(first: int) -> None:
-            windows = self._source.target.trailing(origins[first : first + size], span)
-            components[first : first + size] = self.of(windows, self._plan.keep)
+            windows = self.filled.target.trailing(origins[first : first + size], span)
+            components[first : first + size] = self.of(windows, self.design.keep)
 
-        self._session.workers.map(decompose, range(0, len(origins), size))
+        self.context.map(decompose, range(0, len(origins), size))
         return components
 
     def _cached(self, origins: Ints) -> Floats:
-        places = (origins - self._source.first[origins]) % BLOCK
+        places = (origins - self.filled.first[origins]) % BLOCK
         heads = origins - places
         groups = np.split(np.arange(len(origins)), np.flatnonzero(np.diff(heads)) + 1)
         blocks = [self._block(int(heads[group[0]])) for group in groups]
@@ -95,28 +104,16 @@ class Components:
 
     def _block(self, head: int) -> _Block:
         """The entry for the origins from `head` on, under a key of all that their windows hold."""
-        target, panel = self._source.target, self._source.panel
+        target, panel = self.filled.target, self.filled.panel
         stop = min(head + BLOCK, int(panel.ends[panel.series_of(np.array([head]))[0]]))
-        start = max(head - self._plan.span + 1, int(target.first[head]))
+        start = max(head - self.design.span + 1, int(target.first[head]))
         last = target.last[head:stop]
-        key = (self._key, _digest(target.filled[start:stop], last - head, target.filled[last]))
+        key = (self.key, digest(target.filled[start:stop], last - head, target.filled[last]))
         size = stop - head
-        return self._session.cache.keep(
+        return self.context.cache.keep(
             key, lambda: _Block(np.empty((size, *self._shape)), np.zeros(size, dtype=bool))
         )
 
-    @lazy
-    def _whole(self) -> Floats:
-        """`(rows, k)`: each series decomposed once, future and all."""
-        panel, cache = self._source.panel, self._session.cache
-        whole = np.empty((len(panel.values), len(self.names)))
-        with self._session.workers.holding(cache.lock(self._key)):
-            for start, end in zip(panel.starts, panel.ends, strict=True):
-                series = np.array(self._source.target.history(end - 1))[None]
-                decompose = partial(self.of, series, series.size)
-                whole[start:end] = cache.keep((self._key[:2], _digest(series)), decompose)[0]
-        return whole
 
-
-def _digest(*arrays: Floats | Ints) -> bytes:
+def digest(*arrays: Floats | Ints) -> bytes:
     return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).digest()

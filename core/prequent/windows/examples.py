@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from prequent.arrays import Floats, Ints
+from prequent.contracts.context import Context
 from prequent.contracts.model import Windows
-from prequent.data.panel import ranges
-from prequent.fitting.session import Session
+from prequent.panel import ranges
 from prequent.windows.inputs import Batch, Inputs
 from prequent.windows.standard import Standard, Standards
 
@@ -19,7 +19,7 @@ _TARGET_SAMPLE = 2**18
 
 def training_origins(inputs: Inputs, lengths: Ints, steps: Sequence[int]) -> Ints:
     """Origins with a full history whose targets are real readings in the first `lengths` steps."""
-    panel, depth = inputs.panel, inputs.plan.depth
+    panel, depth = inputs.panel, inputs.depth
     counts = np.maximum(lengths - (depth - 1) - max(steps), 0)
     origins = ranges(panel.starts + depth - 1, counts)
     real = ~np.isnan(panel.values[:, 0])
@@ -27,7 +27,7 @@ def training_origins(inputs: Inputs, lengths: Ints, steps: Sequence[int]) -> Int
     for step in steps:
         usable[: len(real) - step] &= real[step:]
     if panel.horizon:
-        usable &= inputs.source.target.last >= 0
+        usable &= inputs.filled.target.last >= 0
     return origins[usable[origins]]
 
 
@@ -40,7 +40,7 @@ class LazyExamples:
     steps: tuple[int, ...]
     component: int | None
     standards: Standards
-    session: Session
+    context: Context
 
     @property
     def outputs(self) -> int:
@@ -56,9 +56,9 @@ class LazyExamples:
         origins = self.origins
         cap = min(cap or len(origins), max(1, MAX_NUMBERS // self.inputs.width))
         if len(origins) > cap:
-            random = np.random.default_rng(self.session.seed)
+            random = np.random.default_rng(self.context.seed)
             origins = origins[np.sort(random.choice(len(origins), cap, replace=False))]
-            self.session.note(f"Trained on a random sample of {cap:,} rows, to bound its cost.")
+            self.context.note(f"Trained on a random sample of {cap:,} rows, to bound its cost.")
         whole: list[Floats] = []
         done = 0
         for windows, targets in self._built(origins):
@@ -69,11 +69,11 @@ class LazyExamples:
             for into, part in zip(whole, parts, strict=True):
                 into[done : done + len(part)] = part
             done += len(targets)
-        return Windows(*whole[:3]), whole[3]
+        return Windows(whole[0], whole[1], whole[2], windows.names), whole[3]
 
     def _built(self, origins: Ints) -> Iterator[tuple[Windows, Floats]]:
         for chunk in self.inputs.chunks(origins):
-            self.session.workers.checkpoint()
+            self.context.checkpoint()
             batch = Batch(self.inputs, chunk)
             yield (
                 self.standards.apply(batch.windows(self.steps, self.component)),
@@ -85,15 +85,15 @@ def fit_standards(
     inputs: Inputs, lengths: Ints, origins: Ints, steps: Sequence[int], component: int | None
 ) -> Standards:
     """Standards from the training rows: all of them for the user's columns, else a sample."""
-    plan, panel = inputs.plan, inputs.panel
+    design, panel = inputs.design, inputs.panel
     sample = _spaced(origins, max(2, min(_INPUT_SAMPLE, 2**22 // inputs.width)))
     windows = Batch(inputs, sample).windows(steps, component)
     outputs = Standard.neutral(len(steps))
-    if not plan.spec.scale:
+    if not design.spec.scale:
         parts = (windows.sequence, windows.ahead, windows.static)
         sequence, ahead, static = (Standard.neutral(part.shape[-1]) for part in parts)
         return Standards(sequence, ahead, static, outputs)
-    if not plan.classifies:
+    if not design.classifies:
         chosen = _spaced(origins, max(_INPUT_SAMPLE, _TARGET_SAMPLE // len(steps)))
         chunks = [Batch(inputs, each).targets(steps, component) for each in inputs.chunks(chosen)]
         fit = Standard.of_targets if len(chosen) == len(origins) else Standard.of_sample

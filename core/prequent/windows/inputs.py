@@ -8,26 +8,35 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from prequent.arrays import Floats, Ints
+from prequent.contracts.histories import Histories
 from prequent.contracts.model import Windows
-from prequent.data.panel import Panel
-from prequent.fitting.plan import Plan
-from prequent.fitting.session import Session
 from prequent.lazy import lazy
 from prequent.windows.components import Components
+from prequent.windows.design import Design
 from prequent.windows.scales import Scale, Scales, inverse
-from prequent.windows.source import Source
 
 _NUMBERS_AT_ONCE = 2**20
 
 
 class Inputs:
-    """A panel as one plan's window models see it."""
+    """A panel as one forecaster's window models see it. A training row needs `depth` steps."""
 
-    def __init__(self, plan: Plan, panel: Panel, scales: Scales, session: Session) -> None:
-        self.plan, self.panel = plan, panel
-        self.source = Source(panel)
-        self.components = Components(plan, self.source, session) if plan.decomposer else None
-        self._scales = scales.table(panel, plan.lag)
+    def __init__(
+        self,
+        design: Design,
+        depth: int,
+        level: bool,
+        histories: Histories,
+        scales: Scales,
+        components: Components | None,
+    ) -> None:
+        self.design, self.depth, self.level, self.components = design, depth, level, components
+        self.panel, self.filled, self.extend = histories.panel, histories.filled, histories.extend
+        self._scales = scales.table(self.panel, design.lag)
+
+    def shift(self, steps: Sequence[int]) -> int:
+        """How far past the origin the `past` columns are read."""
+        return 0
 
     def scale(self, origins: Ints) -> Scale:
         numbers, base, moving = self._scales
@@ -38,17 +47,36 @@ class Inputs:
     def shares(self) -> Floats:
         """`(k,)`: how the decomposer splits a constant, which tells where the level goes."""
         assert self.components is not None
-        constant = np.ones((1, self.plan.span))
+        constant = np.ones((1, self.design.span))
         shares: Floats = self.components.of(constant, 1)[0, 0]
         return shares
 
     @property
     def width(self) -> int:
         """About how many numbers one origin's inputs take."""
-        panel, plan = self.panel, self.plan
+        panel, design = self.panel, self.design
         parts = len(self.components.names) if self.components else 0
-        ahead = len(plan.task.steps) * (1 + len(panel.known_columns) + int(panel.calendar.shape[1]))
-        return plan.window * (len(panel.columns) + len(panel.known_columns) + parts) + ahead
+        ahead = len(design.task.steps) * (
+            1 + len(panel.known_columns) + int(panel.calendar.shape[1])
+        )
+        return design.window * (len(panel.columns) + len(panel.known_columns) + parts) + ahead
+
+    def names(self, component: int | None) -> tuple[list[str], ...]:
+        """The input behind each column of `sequence`, `ahead` and `static`."""
+        panel, (target, *past) = self.panel, self.panel.columns
+
+        def own(name: str) -> str:
+            return f"{name} of {target}" if name in (*past, *panel.known_columns) else name
+
+        parts = list(map(own, self.components.names if self.components else ()))
+        parts = parts if component is None else [parts[component]]
+        itself = [target] if panel.horizon and component is None else []
+        levels = [*parts, *([own("level")] if self.level else [])] if self.design.lag else []
+        return (
+            [*itself, *parts, *past, *panel.known_columns],
+            [*panel.known_columns, *["calendar"] * panel.calendar.shape[1]],
+            [*panel.static_columns, *levels],
+        )
 
     def chunks(self, origins: Ints) -> list[Ints]:
         size = max(1, _NUMBERS_AT_ONCE // self.width)
@@ -75,27 +103,26 @@ class Batch:
 
     def windows(self, steps: Sequence[int], component: int | None) -> Windows:
         """The inputs in each series' own scale. Unread values are NaN."""
-        plan, panel = self.inputs.plan, self.inputs.panel
-        key = (component, max(steps) if "inputs" in plan.spec.lookahead else 0)
+        panel, key = self.inputs.panel, (component, self.inputs.shift(steps))
         if key not in self._built:
             self._built[key] = self._sequence_and_static(*key)
         sequence, static = self._built[key]
         rows = self._now[:, None] + np.arange(min(1, max(steps)), max(steps) + 1)
-        ahead = np.concatenate([self.inputs.source.known[rows], panel.calendar[rows]], axis=2)
-        return Windows(sequence, ahead, static)
+        ahead = np.concatenate([self.inputs.filled.known[rows], panel.calendar[rows]], axis=2)
+        return Windows(sequence, ahead, static, self.inputs.names(component))
 
     def anchors(self, steps: Sequence[int]) -> Floats:
         """`(n, steps)`: what each step's target is a change from."""
-        lag = self.inputs.plan.lag
+        lag = self.inputs.design.lag
         if not lag:
             return np.repeat(self.scale.center[:, :1], len(steps), axis=1)
         return self._target(lag)[:, (np.asarray(steps) - 1) % lag]
 
     def targets(self, steps: Sequence[int], component: int | None) -> Floats:
         """`(n, steps)`, for training: each reading's change from its anchor, or its direction."""
-        inputs, plan = self.inputs, self.inputs.plan
+        inputs, design = self.inputs, self.inputs.design
         readings: Floats = inputs.panel.values[self.origins[:, None] + np.asarray(steps), 0]
-        if plan.classifies:
+        if design.classifies:
             return (readings > self._target(1)).astype(np.float64)
         if component is None:
             return (readings - self.anchors(steps)) * inverse(self.scale.unit)
@@ -105,8 +132,8 @@ class Batch:
         changes = np.empty(readings.shape)
         for column, step in enumerate(steps):
             values = inputs.components.at(self.origins + step)[:, :, component]
-            if plan.lag:
-                anchor = values[:, -1 - -(-step // plan.lag) * plan.lag]
+            if design.lag:
+                anchor = values[:, -1 - -(-step // design.lag) * design.lag]
             else:
                 anchor = inputs.shares[component] * self.scale.center[:, 0]
             changes[:, column] = values[:, -1] - anchor
@@ -117,27 +144,34 @@ class Batch:
         return self.origins + len(self.fed)
 
     def _target(self, length: int) -> Floats:
-        read = self.inputs.source.target.trailing(self.origins, length)
+        read = self.inputs.filled.target.trailing(self.origins, length)
         return np.column_stack([read, *self.fed])[:, -length:] if self.fed else read
 
     @lazy
     def _components(self) -> Floats:
-        components, plan = self.inputs.components, self.inputs.plan
-        assert components is not None
-        if self.fed and not components.whole_series:
-            return components.of(np.ascontiguousarray(self._target(plan.span)), plan.window)
-        return components.at(self._now)[:, -plan.window :]
+        assert self.inputs.components is not None
+        return self.inputs.components.after(self.origins, self.fed)
 
-    def _sequence_and_static(self, component: int | None, peek: int) -> tuple[Floats, Floats]:
-        source, panel, scale = self.inputs.source, self.inputs.panel, self.scale
-        window = self.inputs.plan.window
+    @lazy
+    def _extended(self) -> dict[int, Floats]:
+        """What follows from the values fed back, in the columns that transforms add."""
+        extend = self.inputs.extend
+        return extend(self.origins, np.column_stack(self.fed)) if extend and self.fed else {}
+
+    def _sequence_and_static(self, component: int | None, shift: int) -> tuple[Floats, Floats]:
+        filled, panel, scale = self.inputs.filled, self.inputs.panel, self.scale
+        window = self.inputs.design.window
         channels, levels = self._target_channels(component) if panel.horizon else ([], [])
-        for index, column in enumerate(source.past, start=1):
-            values = column.trailing(self.origins + peek, window) - scale.center[:, index, None]
+        for index, column in enumerate(filled.past, start=1):
+            values = column.trailing(self.origins + shift, window)
+            for later in self._extended[index].T if index in self._extended else ():
+                later = np.where(np.isnan(later), values[:, -1], later)
+                values = np.column_stack([values[:, 1:], later])
+            values = values - scale.center[:, index, None]
             channels.append(values * inverse(scale.spread[:, index, None]))
         if panel.known_columns:
             rows = self._now[:, None] + np.arange(1 - window, 1)
-            known = source.known[np.maximum(rows, source.first[self.origins, None])]
+            known = filled.known[np.maximum(rows, filled.first[self.origins, None])]
             channels.extend(np.moveaxis(known, 2, 0))
         sequence = np.stack(channels, axis=2) if channels else np.empty((len(self._now), window, 0))
         return sequence, np.column_stack([panel.static[panel.series_of(self.origins)], *levels])
@@ -145,13 +179,13 @@ class Batch:
     def _target_channels(self, component: int | None) -> tuple[list[Floats], list[Floats]]:
         """The target and its components, measured from their last values, and those levels."""
         inputs, scale = self.inputs, self.scale
-        target = self._target(inputs.plan.window)
+        target = self._target(inputs.design.window)
         center, shrink = scale.center[:, :1], inverse(scale.unit)
         parts = [(target, 1.0)] if component is None else []
         if inputs.components:
             wanted = range(len(inputs.shares)) if component is None else [component]
             parts += [(self._components[:, :, each], inputs.shares[each]) for each in wanted]
-        if not inputs.plan.lag:
+        if not inputs.design.lag:
             return [(values - share * center) * shrink for values, share in parts], []
         last = target[:, -1:]
         levels = [
@@ -159,24 +193,6 @@ class Batch:
             for values, share in parts
             if values is not target
         ]
-        if inputs.plan.spec.level:
+        if inputs.level:
             levels.append((last - center) * inverse(scale.spread[:, :1]))
         return [(values - values[:, -1:]) * shrink for values, _ in parts], levels
-
-
-def labels(plan: Plan, panel: Panel, component: int | None) -> tuple[list[str], ...]:
-    """The input behind each column of a batch's `sequence`, `ahead` and `static`."""
-    target, *past = panel.columns
-
-    def own(name: str) -> str:
-        return f"{name} of {target}" if name in (*past, *panel.known_columns) else name
-
-    parts = list(map(own, plan.decomposer.plugin.components if plan.decomposer else ()))
-    parts = parts if component is None else [parts[component]]
-    itself = [target] if panel.horizon and component is None else []
-    levels = [*parts, *([own("level")] if plan.spec.level else [])] if plan.lag else []
-    return (
-        [*itself, *parts, *past, *panel.known_columns],
-        [*panel.known_columns, *["calendar"] * panel.calendar.shape[1]],
-        [*panel.static_columns, *levels],
-    )

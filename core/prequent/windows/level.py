@@ -3,8 +3,8 @@
 import numpy as np
 
 from prequent.arrays import Floats
-from prequent.data.panel import Panel
-from prequent.windows.source import Source
+from prequent.filling import Filled
+from prequent.panel import Panel
 
 _CRITICAL = 2.86
 """The Dickey-Fuller test's bound at the 5% level, with a constant."""
@@ -17,7 +17,7 @@ def returns_to_mean(training: Panel, season: int) -> bool:
 
     Within its training span, even a random walk seems to be drawn to that span's mean.
     """
-    filled = Source(training).target.filled
+    filled = Filled(training).target.filled
     spans = zip(training.starts, training.ends, strict=True)
     returning = [_returns(filled[start:end], season) for start, end in spans]
     return bool(np.average(returning, weights=training.lengths) >= _LEAST_SHARE)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from prequent.arrays import Floats, Ints
-from prequent.data.panel import Panel
+from prequent.panel import Panel
 
 
 @dataclass(frozen=True)

@@ -84,4 +84,5 @@ class Standards:
             self.sequence.apply(windows.sequence),
             self.ahead.apply(windows.ahead),
             self.static.apply(windows.static),
+            windows.names,
         )

@@ -4,7 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, Protocol, TypeVar, cast
-from weakref import WeakValueDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from prequent.work.workers import Workers
 
@@ -18,6 +18,7 @@ class Sized(Protocol):
 
 Kept = TypeVar("Kept", bound=Sized)
 Value = TypeVar("Value")
+Extra = TypeVar("Extra")
 
 
 class Cache:
@@ -28,6 +29,7 @@ class Cache:
         self._kept: OrderedDict[Hashable, Sized] = OrderedDict()
         self._size = 0
         self._shared: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+        self._extras: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
         self._locks: WeakValueDictionary[Hashable, threading.Lock] = WeakValueDictionary()
         self._guard = threading.Lock()
 
@@ -53,10 +55,13 @@ class Cache:
                 self._size -= self._kept.popitem(last=False)[1].nbytes
         return value
 
-    def share(self, key: Hashable, make: Callable[[], Value], workers: Workers) -> Value:
-        """Make a value once for everyone who asks while another still holds it."""
+    def share(
+        self, key: Hashable, make: Callable[[], tuple[Value, Extra]], workers: Workers
+    ) -> tuple[Value, Extra]:
+        """Make a value, and what goes with it, once for all who ask while another holds it."""
         with workers.holding(self.lock(key)):
             value = self._shared.get(key)
             if value is None:
-                value = self._shared[key] = make()
-            return cast(Value, value)
+                value, extra = make()
+                self._shared[key], self._extras[value] = value, extra
+            return value, self._extras[value]

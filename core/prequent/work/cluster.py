@@ -7,13 +7,11 @@ from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
-from prequent.data.panel import Panel
+from prequent.panel import Panel
 from prequent.work.cache import Cache
-from prequent.work.workers import Workers, cores
+from prequent.work.workers import POLL_SECONDS, Workers, cores
 
 Value = TypeVar("Value")
-
-_POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ class Cluster:
         done = threading.Event()
         future.add_done_callback(lambda _: done.set())
         with workers.idle():
-            while not done.wait(_POLL_SECONDS):
+            while not done.wait(POLL_SECONDS):
                 if workers.cancelled:
                     future.cancel()
                     workers.checkpoint()

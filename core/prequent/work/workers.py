@@ -14,6 +14,10 @@ from prequent.errors import CancelledError
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
+POLL_SECONDS = 0.05
+_GRACE_SECONDS = 1.0
+"""How long a cancelled run waits for its fits to reach a checkpoint."""
+
 
 def cores() -> int:
     if hasattr(os, "sched_getaffinity"):
@@ -35,6 +39,10 @@ class Workers:
         self._changed = threading.Condition()
         self._thread = threading.local()
         self._cancel = cancel
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """On a cluster, each job has one thread."""
+        return type(self), (1,)
 
     @property
     def cancelled(self) -> bool:
@@ -60,6 +68,24 @@ class Workers:
     def both(self, first: Callable[[], Item], second: Callable[[], Value]) -> tuple[Item, Value]:
         results: list[Any] = self.map(lambda work: work(), (first, second))
         return results[0], results[1]
+
+    def until_cancelled(self, work: Callable[[], object]) -> None:
+        """Work in another thread, so that what reaches no checkpoint can be left behind."""
+        faults: list[BaseException] = []
+
+        def run() -> None:
+            try:
+                work()
+            except BaseException as fault:
+                faults.append(fault)
+
+        thread = threading.Thread(target=run, name="prequent", daemon=True)
+        thread.start()
+        while thread.is_alive() and not self.cancelled:
+            thread.join(POLL_SECONDS)
+        thread.join(_GRACE_SECONDS)
+        if faults and not isinstance(faults[0], CancelledError):
+            raise faults[0]
 
     @contextmanager
     def idle(self) -> Iterator[None]:

@@ -13,6 +13,7 @@ class Naive(HistoryModel):
 
     classifies: ClassVar[bool] = True
     nowcasts: ClassVar[bool] = True
+    shortest: ClassVar[int] = 1
 
     value: Literal["last", "mean", "median"] = "last"
     """What is repeated: the last value, or the mean or median of all readings up to the origin."""

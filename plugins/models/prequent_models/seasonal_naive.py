@@ -1,6 +1,6 @@
 """The baseline for data with a season."""
 
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field
@@ -10,6 +10,8 @@ from prequent import Floats, Histories, HistoryModel, InputError, Model, Task, h
 
 class SeasonalNaive(HistoryModel):
     """The last season, repeated. A series shorter than a season gets its last value."""
+
+    shortest: ClassVar[int] = 1
 
     period: int | None = Field(default=None, ge=1, le=1_000_000)
     """Steps in a season. Left out: the run's."""

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
+from typing import ClassVar
 
 import chardet
 import numpy as np
@@ -24,10 +25,13 @@ _HEAD = 2**20
 _MAX_COLUMNS = 20_000
 _MAX_UNEVEN = 500_000
 _FIGURE = re.compile(r"\W*\d[\d\W]*")
+_ENCODING, _SEPARATOR = ("data", "reader", "encoding"), ("data", "reader", "separator")
 
 
 class Csv(Reader):
     """CSV, TSV and other delimited text, plain or gzipped."""
+
+    suffixes: ClassVar[tuple[str, ...]] = ("*",)
 
     separator: str | None = Field(None, pattern=r"^[\t !#-~]$")
     """The character between cells. Detected when left out."""
@@ -47,15 +51,16 @@ class Csv(Reader):
             names = header_names([header, *islice(rows, 2)], columns) or ["column 1"]
             table = self._body(content, first, separator, len(names))
         except (csv.Error, pa.ArrowInvalid) as error:
-            raise InputError(
+            problem = (
                 f"The rows do not form a table ({str(error)[:200]}). At most {_MAX_UNEVEN:,} may "
-                "differ in length from the header. Mend them, or set `data.reader`."
-            ) from None
+                "differ in length from the header. Mend them, or set "
+            )
+            raise InputError([problem, _SEPARATOR, "."]) from None
         table.columns = pd.Index(names)
         table.attrs["separator"] = separator
         table.attrs["advice"] = (
-            f"The file was read as {encoding} with {separator!r} between cells; if that is wrong, "
-            "set `data.reader` to {name: csv, encoding: ..., separator: ...}."
+            f"The file was read as {encoding} with {separator!r} between cells; if that is wrong, ",
+            *("set ", _ENCODING, " or ", _SEPARATOR, "."),
         )
         return table
 
@@ -64,7 +69,9 @@ class Csv(Reader):
         raw = self._unpack(path) if path.suffix.lower() == ".gz" else path.read_bytes()
         encoding = self.encoding or chardet.detect(raw, max_bytes=len(raw) or 1)["encoding"]
         if encoding is None:
-            raise InputError("This is not a text file. Set `data.reader`, or save it as CSV.")
+            raise InputError(
+                ["This is not a text file. Save it as CSV, or set ", ("data", "reader"), "."]
+            )
         try:
             return raw.decode(encoding).removeprefix("\ufeff").encode(), encoding
         except (UnicodeError, LookupError) as error:

@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import ClassVar
 
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
@@ -21,6 +22,8 @@ _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Za-z]+)(\d{1,12})
 class Excel(Reader):
     """The sheet and header row of a workbook that hold the named columns."""
 
+    suffixes: ClassVar[tuple[str, ...]] = (".xls", ".xlsx", ".xlsm")
+
     sheet: str | int | None = None
     """The sheet's name. When left out, the longest that holds the named columns."""
 
@@ -32,10 +35,11 @@ class Excel(Reader):
                 sheet = self._sheet(workbook, columns)
                 rows = sheet.to_python(skip_empty_area=False)
         except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError) as error:
-            raise InputError(
+            problem = (
                 f"This is not a readable workbook ({error}). Save it again as .xlsx without a "
-                "password, or set `data.reader` to csv if it is text."
-            ) from None
+                "password, or set "
+            )
+            raise InputError([problem, ("data", "reader"), " to csv if it is text."]) from None
         if not rows:
             raise InputError(f"The sheet {sheet.name!r} is empty. Give a table with a header.")
         top = header_row(rows, columns)
@@ -46,8 +50,9 @@ class Excel(Reader):
             dtype=object,
         )
         table.attrs["advice"] = (
-            f"The sheet {sheet.name!r} was read; for another, "
-            "set `data.reader` to {name: excel, sheet: ...}."
+            f"The sheet {sheet.name!r} was read; for another, set ",
+            ("data", "reader", "sheet"),
+            ".",
         )
         return table
 

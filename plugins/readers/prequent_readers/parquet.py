@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import ClassVar
 
 import pandas as pd
 import pyarrow as pa
@@ -12,6 +13,8 @@ from prequent import InputError, Reader, hookimpl
 
 class Parquet(Reader):
     """A Parquet file, with its own types."""
+
+    suffixes: ClassVar[tuple[str, ...]] = (".parquet", ".pq")
 
     def read(self, path: Path, columns: Sequence[str]) -> pd.DataFrame:
         try:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import ClassVar
 
 import pandas as pd
 
@@ -19,6 +20,8 @@ _NO_READING = ["***", "Bkw", "Dis", "Dry", "Eqp", "Fld", "Ice", "Mnt", "Pr", "Ra
 
 class Usgs(Reader):
     """An RDB file of one site or several. Codes such as `Ice` and `Eqp` are gaps."""
+
+    suffixes: ClassVar[tuple[str, ...]] = (".rdb",)
 
     def read(self, path: Path, columns: Sequence[str]) -> pd.DataFrame:
         text = path.read_text("utf-8-sig", errors="replace")

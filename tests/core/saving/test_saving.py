@@ -152,7 +152,7 @@ def flip_a_byte(path):
         (
             lambda path: rewrite(
                 path,
-                lambda m: m["forecaster"]["member"]["shared"]["spec"].update(model="os.system"),
+                lambda m: m["forecaster"]["member"]["fits"][0]["spec"].update(model="os.system"),
             ),
             "No model called 'os.system' is installed",
         ),

@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from prequent import Registry
-from prequent.data.loading import load
-from prequent.spec.data import Data
+from prequent import Data, Registry
+from synthetic import load
 
 LOAD = "Gesamt (Netzlast) [MWh] Berechnete Auflösungen"
 MARKETS = ("beijing", "chongqing", "hubei", "shanghai", "tianjin")

@@ -6,9 +6,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from prequent import InputError, Reader, Registry
-from prequent.data.loading import read
-from prequent.spec.data import Data
+from prequent import Data, InputError, Reader, Registry
+from synthetic import read
 
 pytestmark = pytest.mark.lowest
 

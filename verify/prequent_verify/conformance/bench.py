@@ -1,6 +1,6 @@
 """A small real run around the plugin under test, on made-up data."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -15,6 +15,7 @@ from prequent import (
     Floats,
     IncompleteError,
     InputError,
+    Note,
     Result,
     Run,
     State,
@@ -118,15 +119,19 @@ class Bench:
             "transform": {"transforms": [spec]},
             "decomposer": {"decomposer": spec},
             "strategy": {"strategy": spec},
+            "interval": {"interval": spec},
             "tuner": {"tune": spec | {"space": SPACE, "folds": 1}},
         }
         inputs = {"past": self.past, "known": self.known}
+        loader = {"loader": spec} if kind == "loader" else {}
         keys = {
-            "data": {"time": "time", "series": "series", "target": "y", **inputs},
+            "data": {"time": "time", "series": "series", "target": "y", **inputs, **loader},
             "horizon": HORIZON,
             "backtest": {"test": TEST},
             "forecasters": {CHECKED: {"model": _LINEAR, **parts.get(kind, {})}},
             "metrics": [spec] if kind == "metric" else [],
+            "observers": [spec] if kind == "observer" else [],
+            "levels": [80] if kind == "interval" else [],
         }
         return Study(Run(**keys | self.keys), frame, registry=self.subject.registry, workers=1)
 
@@ -139,4 +144,12 @@ class Bench:
         for each in result.fallbacks:
             problem = f"The series {each.series!r} fell back to the naive forecast: {each.reason}"
             require(each.forecaster != CHECKED, problem)
+        self.require_heard(result.notes)
         return result
+
+    def require_heard(self, notes: Sequence[Note]) -> None:
+        """An observer's failure stops no run, and shows only in its notes."""
+        for note in notes:
+            require(
+                not note.text.startswith(f"The observer {self.subject.spec['name']!r}"), note.text
+            )

@@ -13,6 +13,8 @@ from prequent_verify.conformance.readers import reader_checks
 from prequent_verify.conformance.recipes import recipe_checks
 from prequent_verify.conformance.subject import Subject
 
+Tests = dict[str, Callable[[Bench], str]]
+
 
 def check_plugin(
     kind: str,
@@ -69,34 +71,42 @@ def _run_checks(subject: Subject) -> Iterator[Check]:
         yield attempt(name, test, benches[0])
 
 
-def _tests(bench: Bench) -> dict[str, Callable[[Bench], str]]:
+def _tests(bench: Bench) -> Tests:
     subject, live = bench.subject, runs.Live(bench)
-    if subject.kind == "tuner":
-        return {
+    any_run: Tests = {
+        "determinism": runs.determinism,
+        "constant input": runs.constant_input,
+        "short input": runs.short_input,
+    }
+    forecasting = any_run | {
+        "no look-ahead": runs.no_lookahead,
+        "independent rows": lambda _: live.independent_rows(),
+        "saving and loading": lambda _: live.saving(),
+    }
+    # Last, so that it has seen the calls of all the others.
+    untouched: Tests = {"untouched inputs": lambda _: subject.untouched()}
+    ranks: Tests = {"ranking": metrics.ranking} if getattr(subject.build(), "better", None) else {}
+    by_kind: dict[str, Tests] = {
+        "model": forecasting | untouched,
+        "interval": forecasting | untouched,
+        "loader": forecasting | {"same from its table": runs.same_from_table} | untouched,
+        "strategy": forecasting,
+        "decomposer": forecasting | {"independent rows": decomposers.independent_rows} | untouched,
+        "transform": {
+            **forecasting,
+            "no look-ahead": transforms.no_lookahead,
+            "inversion": transforms.inversion,
+            "unseen series": transforms.unseen_series,
+            **untouched,
+        },
+        "metric": any_run | {"losses": metrics.losses, "gaps": metrics.gaps} | ranks | untouched,
+        "tuner": {
             "within the space": tuners.within_space,
             "determinism": tuners.determinism,
             "constant input": tuners.constant_input,
             "short input": tuners.short_input,
             "untouched inputs": tuners.untouched,
-        }
-    tests: dict[str, Callable[[Bench], str]] = {
-        "determinism": runs.determinism,
-        "constant input": runs.constant_input,
-        "short input": runs.short_input,
+        },
+        "observer": {"a live fit": runs.observed_fit, "short input": runs.short_input},
     }
-    if subject.kind == "metric":
-        tests |= {"losses": metrics.losses, "gaps": metrics.gaps}
-        tests |= {"ranking": metrics.ranking} if subject.build().better else {}
-    else:
-        tests["no look-ahead"] = runs.no_lookahead
-        tests["independent rows"] = lambda _: live.independent_rows()
-        tests["saving and loading"] = lambda _: live.saving()
-    if subject.kind == "decomposer":
-        tests["independent rows"] = decomposers.independent_rows
-    if subject.kind == "transform":
-        tests["no look-ahead"] = transforms.no_lookahead
-        tests |= {"inversion": transforms.inversion, "unseen series": transforms.unseen_series}
-    if subject.kind != "strategy":
-        # Last, so that it has seen the calls of all the others.
-        tests["untouched inputs"] = lambda _: subject.untouched()
-    return tests
+    return by_kind[subject.kind]

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from prequent import Fallback, Fitted, Floats, InputError, load
+from prequent import Fallback, Fitted, Floats, InputError, load, read
 from prequent_verify.conformance.bench import CHECKED, HORIZON, SERIES, TEST, Bench
 from prequent_verify.conformance.check import Breach, require_close
 
@@ -16,7 +15,7 @@ from prequent_verify.conformance.check import Breach, require_close
 def determinism(bench: Bench) -> str:
     first, second = bench.result, bench.backtest(bench.frame)
     problem = "Two runs with one seed gave different"
-    require_close(second.forecasts["forecast"], first.forecasts["forecast"], f"{problem} forecasts")
+    require_close(_numbers(second.forecasts), _numbers(first.forecasts), f"{problem} forecasts")
     require_close(second.scores["value"], first.scores["value"], f"{problem} scores")
     return "Two runs with one seed agree."
 
@@ -26,12 +25,11 @@ def no_lookahead(bench: Bench) -> str:
     cut = frame["time"].iloc[-TEST // 2]
     later = frame["time"] > cut
     frame.loc[later, ["y", "x", "z"]] = 3 * frame.loc[later, ["y", "x", "z"]] + 50
-    earlier = (before.origins["origin"] <= cut).to_numpy()
-    require_close(
-        bench.backtest(frame).outcomes[CHECKED].forecast[earlier],
-        before.outcomes[CHECKED].forecast[earlier],
-        "A forecast changed with data from after its origin",
+    changed, usual = (
+        _numbers(table[(table["forecaster"] == CHECKED) & (table["origin"] <= cut)])
+        for table in (bench.backtest(frame).forecasts, before.forecasts)
     )
+    require_close(changed, usual, "A forecast changed with data from after its origin")
     return "Changing later data changes no earlier forecast."
 
 
@@ -48,6 +46,18 @@ def short_input(bench: Bench) -> str:
     except InputError as error:
         return f"A short series is refused: {error.problem}"
     return f"It runs on a training span of {HORIZON + 2} steps."
+
+
+def same_from_table(bench: Bench) -> str:
+    table = read(bench.result.run, bench.frame, bench.subject.registry)
+    again, first = (_numbers(each.forecasts) for each in (bench.backtest(table), bench.result))
+    require_close(again, first, "What `read` returned gave other forecasts than the data itself")
+    return "What `read` returns gives the same forecasts, as the audit needs."
+
+
+def observed_fit(bench: Bench) -> str:
+    bench.require_heard(bench.study(bench.frame).fit(CHECKED).notes)
+    return "It takes the events of a fit, which ends without scores."
 
 
 @dataclass(frozen=True)
@@ -69,7 +79,7 @@ class Live:
             alone = both[both["series"] == series]
             row = (result.origins["series"] == series) & (result.origins["origin"] == origin)
             require_close(
-                _forecast(self.fitted, alone),
+                _forecast(self.fitted, alone)[:, 0],
                 result.outcomes[CHECKED].forecast[row.to_numpy()].ravel(),
                 "A forecast made alone differs from the same one made in a batch",
             )
@@ -95,4 +105,9 @@ def _forecast(fitted: Fitted, frame: pd.DataFrame) -> Floats:
     for event in events:
         if isinstance(event, Fallback):
             raise Breach(f"A live forecast fell back to the naive one: {event.reason}")
-    return np.asarray(forecasts["forecast"], dtype=float)
+    return _numbers(forecasts)
+
+
+def _numbers(table: pd.DataFrame) -> Floats:
+    """The forecasts, and beside them their bounds."""
+    return table.filter(regex="^(forecast$|lo_|hi_)").to_numpy(float)

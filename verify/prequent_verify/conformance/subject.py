@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from prequent import InputError, Outcomes, Plugin, Registry, Table, Windows
+from prequent import InputError, Outcomes, Plugin, Registry, Request, Table, Windows
 from prequent_verify.conformance.check import require
 
 SPACE = {"window": {"low": 4, "high": 8, "step": 2}, "anchor": ["last", "none"]}
@@ -20,6 +21,8 @@ _WATCHED = {
     "decomposer": ("decompose",),
     "transform": ("fit", "apply", "invert"),
     "metric": ("score", "loss"),
+    "interval": ("bounds",),
+    "loader": ("load", "read"),
 }
 
 
@@ -91,8 +94,10 @@ def _watch(plugin: type[Plugin], method: str, writes: list[str]) -> Callable[...
 
 def _snapshot(value: object) -> object:
     """The plain data inside a value. A library's objects are not looked into."""
-    if isinstance(value, Windows | Table | Outcomes):
+    if isinstance(value, Windows | Table | Outcomes | Request):
         value = [getattr(value, field.name) for field in dataclasses.fields(value)]
+    if isinstance(value, pd.DataFrame):
+        return value.to_csv()
     if isinstance(value, Mapping):
         value = list(value.items())
     if isinstance(value, list | tuple):

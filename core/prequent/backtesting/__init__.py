@@ -1,1 +1,0 @@
-"""Running forecasters over folds, and scoring them."""

@@ -1,1 +1,0 @@
-"""From a file or a frame to series on a clock."""

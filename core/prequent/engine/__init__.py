@@ -1,0 +1,1 @@
+"""Running forecasters over folds: tuning, jobs, intervals and scores."""

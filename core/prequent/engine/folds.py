@@ -1,0 +1,176 @@
+"""Where the origins lie, and what each fit may train on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+
+from prequent.arrays import Ints, Mask
+from prequent.errors import InputError, suggest, under
+from prequent.panel import Panel, ranges
+from prequent.spec.run import Backtest, Run
+
+MAX_COHORTS = 8
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One fit and the origins it serves. Lengths are training steps for each series."""
+
+    origins: Ints
+    own: Ints
+    """For a model of each series: up to that series' first origin here, or 0 if it has none."""
+    pooled: Ints
+    """For one model across series. On a shared clock, nothing after the earliest origin here."""
+
+    @classmethod
+    def everything(cls, panel: Panel) -> Fold:
+        return cls(np.empty(0, dtype=np.int64), panel.lengths, panel.lengths)
+
+
+Cohort = list[Fold]
+"""The successive fits for series whose test spans start at about the same time."""
+
+
+def backtest_folds(
+    panel: Panel, backtest: Backtest, instant: Callable[[str], float]
+) -> list[Cohort]:
+    """The folds that a run asks for, or an `InputError`. `instant` reads a date."""
+    if backtest.test_series:
+        return [[_held_out_series(panel, backtest)]]
+    refit = None if backtest.refit == "never" else backtest.refit
+    return last_steps(panel, _test_steps(panel, backtest.test, instant), backtest.stride, refit)
+
+
+def on_its_clock(panel: Panel, run: Run) -> Panel:
+    """Holding series out says that they are separate trials, unless dates order their steps."""
+    implied = run.backtest.test_series and not (panel.dated and panel.horizon)
+    return replace(panel, independent=True) if implied and run.data.independent is None else panel
+
+
+def origins_of(cohorts: Sequence[Cohort]) -> Ints:
+    return np.concatenate([fold.origins for cohort in cohorts for fold in cohort])
+
+
+def last_steps(panel: Panel, test: Ints, stride: int = 1, refit: int | None = None) -> list[Cohort]:
+    """Folds that test each series' last `test[s]` steps. Series too short for that are left out."""
+    lead = min(panel.horizon, 1)
+    training = panel.lengths - test
+    counts = np.where(training > 0, np.maximum((test - max(panel.horizon, 1)) // stride + 1, 0), 0)
+    if not counts.any():
+        longest = int(np.argmax(panel.lengths))
+        length, steps = int(panel.lengths[longest]), int(test[longest])
+        problem = (
+            "leaves none to train on. Shorten it or the horizon; a number here counts steps"
+            if steps >= length
+            else f"is shorter than the horizon of {panel.horizon:,}. Lengthen it"
+        )
+        raise InputError(
+            f"A test span of {steps:,} of the {length:,} steps {problem}.", ("backtest", "test")
+        )
+    first = panel.starts + training - lead
+    cohorts = []
+    for members in _cohorts(panel, np.flatnonzero(counts), first):
+        size = refit or int(counts.max())
+        cohort = []
+        for done in range(0, int(counts[members].max()), size):
+            served = members[counts[members] > done]
+            sizes = np.minimum(counts[served] - done, size)
+            places = ranges(np.full(len(served), done), sizes)
+            origins = np.repeat(first[served], sizes) + places * stride
+            reached = training + np.minimum(done, counts - 1) * stride
+            own = np.zeros_like(counts)
+            own[served] = reached[served]
+            if not panel.independent and len(panel.names) > 1:
+                pooled = _steps_until(panel, panel.instants[origins].min())
+            else:
+                pooled = np.where(counts > 0, reached, panel.lengths)
+            cohort.append(Fold(origins, own, pooled))
+        cohorts.append(cohort)
+    return cohorts
+
+
+def _test_steps(panel: Panel, test: int | str | None, instant: Callable[[str], float]) -> Ints:
+    if isinstance(test, int):
+        return np.full(len(panel.names), min(test, 2**62))
+    if test is None or test.endswith("%"):
+        share = Fraction((test or "20%")[:-1]) / 100
+        steps = np.array([-(-length * share // 1) for length in panel.lengths.tolist()], np.int64)
+        return steps if test else np.maximum(steps, panel.horizon)
+    key = ("backtest", "test")
+    with under(*key):
+        before = _count(panel, panel.instants < instant(test))
+    if np.array_equal(before, panel.lengths):
+        last = panel.times[panel.ends - 1].max()
+        raise InputError(f"The data ends on {last}, before {test}. Start earlier.", key)
+    # A series that starts inside the test span is forecast from its first step on.
+    return panel.lengths - (np.maximum(before, 1) if before.any() else before)
+
+
+def _held_out_series(panel: Panel, backtest: Backtest) -> Fold:
+    key = ("backtest", "test_series")
+    for name in backtest.test_series:
+        if name not in panel.names:
+            raise InputError(f"There is no series {name!r}. {suggest(name, panel.names)}", key)
+    tested = np.isin(panel.names, backtest.test_series)
+    if tested.all():
+        raise InputError("That leaves no series to train on. Test on fewer.", key)
+    if not panel.independent and _overlap(panel, tested):
+        problem = (
+            "The other series run over the same times, so a model would learn from them what "
+            "happened next. Use `test`; or if the series share no shocks, set "
+        )
+        raise InputError([problem, ("data", "independent"), "."], key)
+    spans = zip(panel.starts[tested], panel.ends[tested] - panel.horizon, strict=True)
+    origins = np.concatenate([np.arange(start, stop, backtest.stride) for start, stop in spans])
+    if not len(origins):
+        raise InputError(f"They are no longer than the horizon of {panel.horizon:,}.", key)
+    return Fold(origins, np.zeros_like(panel.lengths), np.where(tested, 0, panel.lengths))
+
+
+def _overlap(panel: Panel, tested: Mask) -> bool:
+    """Whether any tested series runs at the same time as any other."""
+    firsts, lasts = panel.instants[panel.starts], panel.instants[panel.ends - 1]
+    begun = np.searchsorted(np.sort(firsts[~tested]), lasts[tested], side="right")
+    ended = np.searchsorted(np.sort(lasts[~tested]), firsts[tested])
+    return bool((begun > ended).any())
+
+
+def _cohorts(panel: Panel, series: Ints, first: Ints) -> list[Ints]:
+    """Group series by when their test spans start.
+
+    One pooled fit for all could train only on what precedes the earliest test span, which is next
+    to nothing when one series ended long ago. A series joins a cohort if the cohort's fit keeps
+    most of the rows that a fit of its own would have: of all series, and of itself.
+    """
+    if panel.independent or np.ptp(panel.instants[first[series]]) == 0:
+        return [series]
+    waiting = series[np.argsort(panel.instants[first[series]], kind="stable")]
+    everything = np.sort(panel.instants[ranges(panel.starts, panel.lengths)])
+    total = np.searchsorted(everything, panel.instants[first], side="right")
+    for share in (0.8, 0.6, 0.4, 0.2, 0.05, 0):
+        cohorts: list[Ints] = []
+        rest = waiting
+        while len(rest) and len(cohorts) < MAX_COHORTS:
+            kept = _steps_until(panel, panel.instants[first[rest[0]]])
+            joins = kept[rest] >= share * (first - panel.starts)[rest]
+            joins &= total[rest[0]] >= share * total[rest]
+            joins[0] = True
+            cohorts.append(np.sort(rest[joins]))
+            rest = rest[~joins]
+        if not len(rest):
+            break
+    return cohorts
+
+
+def _steps_until(panel: Panel, origin: float) -> Ints:
+    """Each series' steps up to an origin's time. At horizon 0 that time is itself forecast."""
+    return _count(panel, panel.instants <= origin if panel.horizon else panel.instants < origin)
+
+
+def _count(panel: Panel, chosen: np.ndarray) -> Ints:
+    counts: Ints = np.add.reduceat(chosen, panel.starts, dtype=np.int64)
+    return np.minimum(counts, panel.lengths)

@@ -1,1 +1,0 @@
-"""Fitting one forecaster on one fold, and forecasting with it."""

@@ -1,0 +1,237 @@
+"""What a backtest found."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from prequent.arrays import Floats, Ints
+from prequent.contracts.metric import Metric, Outcomes, Score
+from prequent.contracts.plugin import Task
+from prequent.contracts.recipe import Recipe
+from prequent.discovery.part import Part
+from prequent.discovery.registry import Registry
+from prequent.engine.explanation import Explanation
+from prequent.engine.scoring import all_scores
+from prequent.errors import InputError, suggest
+from prequent.events import Epoch, Fallback, Note, Trial
+from prequent.lazy import lazy
+from prequent.panel import Panel, ranges
+from prequent.saving import archive, results
+from prequent.spec.run import BASELINES, Run
+from prequent.tables import forecast_table
+
+FILE_NAME = "result.prequent"
+SCORE_COLUMNS = ["forecaster", "metric", "step", "value", "n", "lookahead", "fallback"]
+_ROWS_AT_ONCE = 500_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """A backtest's forecasts and scores. The frames are built when first asked for."""
+
+    id: str
+    """The run's, as in its events."""
+    run: Run
+    resolved: Run
+    """The run with the clock, the season and each forecaster's defaults written out."""
+    task: Task
+    outcomes: Mapping[str, Outcomes]
+    """Each finished forecaster's arrays. All have the same rows: those of `origins`."""
+    notes: Sequence[Note]
+    failures: Mapping[str, str]
+    """Why each missing forecaster did not finish."""
+    fallbacks: Sequence[Fallback]
+    epochs: Sequence[Epoch]
+    trials: Sequence[Trial]
+    seconds: Mapping[str, float]
+    """From each forecaster's start to its finish, with others running beside it."""
+    recipe: Recipe | None
+    yardsticks: Sequence[str]
+    """The baselines that were added because they did well in training. Never `best`."""
+    _scores: Mapping[str, Mapping[str, Score]]
+    _metrics: Sequence[Part[Metric]]
+    _panel: Panel
+    _origins: Ints
+    _explanations: Mapping[str, Explanation]
+
+    @property
+    def baselines(self) -> list[str]:
+        return [name for name in (*BASELINES, *self.yardsticks) if name in self.outcomes]
+
+    @property
+    def baseline(self) -> str:
+        """The best of the baselines."""
+        return next(name for name in self.ranking if name in self.baselines)
+
+    @property
+    def lookahead(self) -> list[str]:
+        """The forecasters that were allowed to see the future."""
+        asked = self.run.forecasters
+        return [name for name in self.outcomes if name in asked and asked[name].lookahead]
+
+    @property
+    def metric(self) -> Metric:
+        """The metric that ranks the forecasters."""
+        return self._metrics[0].plugin
+
+    @property
+    def metric_name(self) -> str:
+        return next(iter(next(iter(self._scores.values()))))
+
+    @lazy
+    def ranking(self) -> list[str]:
+        """The honest forecasters, best first. A tie goes to the baseline."""
+        sign = -1 if self.metric.better == "higher" else 1
+
+        def place(name: str) -> tuple[float, bool, bool, str]:
+            value = sign * self.score(name)
+            return (
+                np.inf if np.isnan(value) else float(f"{value:.12g}"),
+                name not in self.baselines,
+                name in self.yardsticks,
+                name,
+            )
+
+        return sorted(self.outcomes.keys() - self.lookahead, key=place)
+
+    @property
+    def best(self) -> str:
+        """The first in the ranking that can be fitted, which a yardstick cannot."""
+        return next(name for name in self.ranking if name not in self.yardsticks)
+
+    @property
+    def independent(self) -> bool:
+        """Whether the series' clocks are unrelated."""
+        return self._panel.independent
+
+    @property
+    def data_hash(self) -> str:
+        return self._panel.digest
+
+    @lazy
+    def scores(self) -> pd.DataFrame:
+        """`forecaster, metric, step, value, n, lookahead, fallback`.
+
+        `step` is a number or `all`, and `fallback` counts the forecasts where naive stood in.
+        """
+        rows = [
+            (name, label, step, value, count, name in self.lookahead, naive)
+            for name, named in self._scores.items()
+            for stood_in in [_stood_in(self.outcomes[name])]
+            for label, score in named.items()
+            for step, value, count, naive in (
+                *zip(self.task.steps, score.steps, score.counts, stood_in, strict=True),
+                ("all", score.overall, score.counts.sum(), stood_in.sum()),
+            )
+        ]
+        return pd.DataFrame(rows, columns=SCORE_COLUMNS)
+
+    @lazy
+    def series_scores(self) -> pd.DataFrame:
+        """`forecaster, series, metric, value, n, lookahead, fallback`, over all steps."""
+        runs, marked = list(self._panel.runs(self._origins)), self.lookahead
+        rows = []
+        for name, outcomes in self.outcomes.items():
+            for series, span in runs:
+                own = _one_series(outcomes, series, span)
+                marks = (name in marked, _stood_in(own).sum())
+                rows += [
+                    (name, own.names[0], label, score.overall, score.counts.sum(), *marks)
+                    for label, score in all_scores(self._metrics, own).items()
+                ]
+        return pd.DataFrame(rows, columns=["forecaster", "series", "metric", *SCORE_COLUMNS[3:]])
+
+    @lazy
+    def forecasts(self) -> pd.DataFrame:
+        """`forecaster, series, origin, step, time, actual, forecast`, the bounds, `lookahead`
+        and `fallback`."""
+        return pd.concat(self.forecast_chunks(), ignore_index=True)
+
+    def forecast_chunks(self) -> Iterator[pd.DataFrame]:
+        """`forecasts` in pieces, for backtests too large to hold as one frame."""
+        size = max(1, _ROWS_AT_ONCE // len(self.task.steps))
+        for name, outcomes in self.outcomes.items():
+            for first in range(0, len(self._origins), size):
+                rows = slice(first, first + size)
+                part = outcomes.select(rows)
+                origins = self._origins[rows]
+                table = forecast_table(name, self._panel, origins, part.forecast, part.bounds)
+                table.insert(2, "origin", self._panel.times[origins].repeat(len(self.task.steps)))
+                table.insert(5, "actual", part.actual.ravel())
+                fallback = part.fallback.repeat(len(self.task.steps))
+                yield table.assign(lookahead=name in self.lookahead, fallback=fallback)
+
+    @lazy
+    def origins(self) -> pd.DataFrame:
+        """A row for each row of `outcomes`: `series`, `origin` (a time), `row` (its in `table`)."""
+        panel, series = self._panel, self._panel.series_of(self._origins)
+        return pd.DataFrame(
+            {
+                "series": pd.Categorical.from_codes(series, pd.Index(panel.names)),
+                "origin": panel.times[self._origins],
+                "row": self._origins - series * panel.horizon,
+            }
+        )
+
+    @lazy
+    def table(self) -> pd.DataFrame:
+        """The data by series and time: the target, `past` and `known`. Gaps are NaN."""
+        panel = self._panel
+        rows = ranges(panel.starts, panel.lengths)
+        series = pd.Categorical.from_codes(panel.series_of(rows), pd.Index(panel.names))
+        levels: list[Any] = [series, panel.times[rows]]
+        return pd.DataFrame(
+            np.column_stack([panel.values[rows], panel.known[rows]]),
+            index=pd.MultiIndex.from_arrays(levels, names=["series", "time"]),
+            columns=[*panel.columns, *panel.known_columns],
+        )
+
+    def score(self, forecaster: str, step: int | str = "all") -> float:
+        """A forecaster's value of the ranking metric."""
+        score = self._scores[self._known(forecaster)][self.metric_name]
+        return score.overall if step == "all" else float(score.steps[self.task.steps.index(step)])
+
+    def loss(self, forecaster: str) -> Floats:
+        """`(n, steps)`: each forecast's loss under the ranking metric, NaN where there is none."""
+        with self._metrics[0].blamed():
+            return self.metric.loss(self.outcomes[self._known(forecaster)])
+
+    def explain(self, forecaster: str) -> Explanation:
+        """What a forecaster's first fit does to one of the series it was tested on."""
+        return self._explanations[self._known(forecaster)]
+
+    def save(self, path: archive.Place) -> None:
+        """Write it all, the data included, to a path or an open binary file."""
+        results.write(path, {each.name: getattr(self, each.name) for each in fields(self)})
+
+    def _known(self, name: str) -> str:
+        if name not in self.outcomes:
+            raise InputError(f"There is no forecaster {name!r}. {suggest(name, self.outcomes)}")
+        return name
+
+
+def load_result(path: archive.Place, registry: Registry | None = None) -> Result:
+    """Open a saved result, or the one in a results folder. Its metrics must be installed."""
+    if isinstance(path, str | PathLike) and Path(path).is_dir():
+        path = Path(path, FILE_NAME)
+    return Result(**results.read(path, registry or Registry()))
+
+
+def _stood_in(outcomes: Outcomes) -> Ints:
+    """`(steps,)`: how many of the forecasts that have an actual are the fallback's."""
+    counts: Ints = (~np.isnan(outcomes.actual[outcomes.fallback])).sum(axis=0)
+    return counts
+
+
+def _one_series(outcomes: Outcomes, series: int, rows: slice) -> Outcomes:
+    part, one = outcomes.select(rows), slice(series, series + 1)
+    return replace(
+        part, series=part.series - series, names=part.names[one], training=part.training[one]
+    )

@@ -1,0 +1,51 @@
+"""Bringing the manifest of an earlier format up to the next, with its day's defaults written in."""
+
+from collections.abc import Callable
+from typing import Any
+
+Manifest = dict[str, Any]
+
+
+def _from_1(manifest: Manifest) -> Manifest:
+    interval = manifest["calibration"] and {"spec": "conformal", "state": manifest["calibration"]}
+    return manifest | {
+        "holds": "forecaster",
+        "data": manifest["data"] | {"loader": "table"},
+        "interval": interval,
+        "forecaster": _state_from_1(manifest["forecaster"]),
+    }
+
+
+def _state_from_1(state: Any) -> Any:
+    """Members may lie anywhere in a plugin's state."""
+    match state:
+        case list():
+            return [_state_from_1(each) for each in state]
+        case {"dict": content}:
+            return {"dict": {key: _state_from_1(each) for key, each in content.items()}}
+        case {"member": member}:
+            fits = {None: member["shared"]} if member["shared"] else member["own"]
+            content = {
+                "task": member["baseline"]["task"],
+                "naive": _fit_from_1(member["baseline"]),
+                "fits": [{"series": [name], **_fit_from_1(fit)} for name, fit in fits.items()],
+                "unfitted": member["unfitted"],
+            }
+            return {"member": content}
+    return state
+
+
+def _fit_from_1(fit: Manifest) -> Manifest:
+    state = {"transforms": fit["transforms"], "caution": 0}
+    if "heads" in fit:
+        heads = [[{"dict": output} for output in head] for head in fit["heads"]]
+        state |= {"scales": fit["scales"], "heads": heads}
+    elif fit["spec"]["decomposer"]:
+        state["components"] = [{"dict": {"state": each}} for each in fit["states"]]
+    else:
+        state["state"] = fit["states"][0]
+    return {"spec": fit["spec"], "task": fit["task"], "state": _state_from_1({"dict": state})}
+
+
+MIGRATIONS: dict[int, Callable[[Manifest], Manifest]] = {1: _from_1}
+"""By the format that each starts from."""

@@ -1,0 +1,123 @@
+"""The fields of a backtest's result, in a file."""
+
+import copy
+from dataclasses import asdict, fields, replace
+from typing import Any
+
+import pandas as pd
+
+from prequent.contracts.metric import Metric, Score
+from prequent.contracts.plugin import Plugins
+from prequent.contracts.recipe import Recipe
+from prequent.discovery.part import Part
+from prequent.discovery.registry import Registry
+from prequent.engine.explanation import Explanation
+from prequent.engine.scoring import truth
+from prequent.events import Epoch, Fallback, Note, Trial
+from prequent.panel import Panel
+from prequent.saving import archive
+from prequent.saving.states import Codec, read_task
+from prequent.spec.run import Run
+
+_EVENTS = {"notes": Note, "fallbacks": Fallback, "epochs": Epoch, "trials": Trial}
+_PLAIN = ("id", "failures", "seconds", "yardsticks", "_origins")
+
+
+def write(place: archive.Place, result: dict[str, Any]) -> None:
+    panel = {each.name: getattr(result["_panel"], each.name) for each in fields(Panel)}
+    content = {
+        **{key: result[key] for key in _PLAIN},
+        **{key: [vars(each) for each in result[key]] for key in _EVENTS},
+        **{
+            key: result[key].model_dump(mode="json", exclude_unset=True)
+            for key in ("run", "resolved")
+        },
+        "task": asdict(result["task"]),
+        "panel": panel
+        | {"times": _index(panel["times"]), "indicators": sorted(panel["indicators"])},
+        "outcomes": {
+            name: [each.forecast, each.fallback, list(each.bounds.items())]
+            for name, each in result["outcomes"].items()
+        },
+        "scores": {
+            name: {label: vars(score) for label, score in named.items()}
+            for name, named in result["_scores"].items()
+        },
+        "explanations": {
+            name: [each.series, *map(_frame, (each.cleaning, each.components, each.contributions))]
+            for name, each in copy.copy(result["_explanations"]).items()
+        },
+    }
+    codec = Codec(Registry())
+    archive.write(place, "result", {"result": codec.encode(content)}, codec)
+
+
+def read(place: archive.Place, registry: Plugins) -> dict[str, Any]:
+    with archive.reading(place, "result", registry) as (manifest, codec):
+        saved = codec.decode(manifest["result"])
+        run, resolved, task = (
+            Run(**saved["run"]),
+            Run(**saved["resolved"]),
+            read_task(saved["task"]),
+        )
+        parts: dict[str, Any] = {
+            k: tuple(v) if isinstance(v, list) else v for k, v in saved["panel"].items()
+        }
+        parts |= {
+            "times": _read_index(parts["times"]),
+            "indicators": frozenset(parts["indicators"]),
+        }
+        panel = Panel(**parts)
+        actual = truth(panel, saved["_origins"], task)
+        return {
+            **{key: saved[key] for key in _PLAIN},
+            **{key: [kind(**each) for each in saved[key]] for key, kind in _EVENTS.items()},
+            "run": run,
+            "resolved": resolved,
+            "task": task,
+            "recipe": registry.build(Recipe, run.recipe) if run.recipe else None,
+            "outcomes": {
+                name: replace(
+                    actual,
+                    forecast=point,
+                    fallback=fallback,
+                    bounds={k: tuple(v) for k, v in bounds},
+                )
+                for name, (point, fallback, bounds) in saved["outcomes"].items()
+            },
+            "_panel": panel,
+            "_metrics": [Part.build(registry, Metric, each) for each in resolved.metrics],
+            "_scores": {
+                name: {label: Score(**score) for label, score in named.items()}
+                for name, named in saved["scores"].items()
+            },
+            "_explanations": {
+                name: Explanation(series, *map(_read_frame, frames))
+                for name, (series, *frames) in saved["explanations"].items()
+            },
+        }
+
+
+def _index(index: "pd.Index[Any]") -> list[Any]:
+    if isinstance(index, pd.DatetimeIndex):
+        return [index.to_numpy("datetime64[us]").view("int64"), str(index.tz or "")]
+    return [index.to_numpy() if index.dtype.kind in "if" else list(index), None]
+
+
+def _read_index(saved: Any) -> Any:
+    values, zone = saved
+    if zone is None:
+        return pd.Index(values)
+    dates = pd.DatetimeIndex(values.view("datetime64[us]"))
+    return dates.tz_localize("UTC").tz_convert(zone) if zone else dates
+
+
+def _frame(table: "pd.DataFrame | pd.Series[float] | None") -> Any:
+    if isinstance(table, pd.DataFrame):
+        return [_index(table.index), {name: each.to_numpy() for name, each in table.items()}]
+    return None if table is None else [_index(table.index), table.to_numpy()]
+
+
+def _read_frame(saved: Any) -> Any:
+    kind = saved and (pd.DataFrame if isinstance(saved[1], dict) else pd.Series)
+    return kind and kind(saved[1], _read_index(saved[0]))

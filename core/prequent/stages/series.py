@@ -1,0 +1,124 @@
+"""Sharing fits out among series, so that one which fails does not stop the others."""
+
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+
+from prequent.arrays import Ints
+from prequent.contracts.context import Context
+from prequent.contracts.forecast import Forecast
+from prequent.contracts.histories import Histories
+from prequent.contracts.model import Member
+from prequent.contracts.plugin import State, Task
+from prequent.errors import Failure, InputError, PluginError
+from prequent.stages.stage import Stage
+
+Members = dict[str | None, Member | Failure]
+"""By series, its fit or why it has none. Under None stands the one for any series."""
+
+
+class Pooled(Stage):
+    """One fit for all series. The state is `Members`, as it is for the two stages below."""
+
+    inner: Stage
+
+    def check(self, task: Task) -> None:
+        self.inner.check(task)
+
+    def fit(self, histories: Histories, context: Context) -> Members:
+        try:
+            return {None: _fitted(self.inner, histories)}
+        except InputError as error:
+            # One fold may have too little to train on while the folds of later series have enough.
+            return {None: error}
+
+    def predict(self, state: Members, histories: Histories) -> Forecast:
+        if None in state:
+            return _attempt(state[None], histories)
+        panel, parts = histories.panel, []
+        runs = panel.runs(histories.origins)
+        for member, group in groupby(runs, lambda run: state.get(panel.names[run[0]])):
+            (first, head), (last, tail) = (served := list(group))[0], served[-1]
+            origins = histories.origins[head.start : tail.stop] - panel.starts[first]
+            own = Histories.at(panel.between(first, last + 1), origins, histories.context)
+            parts.append(_attempt(member, own))
+        return Forecast.joined(parts)
+
+
+class PerSeries(Pooled):
+    """A fit for each series."""
+
+    def fit(self, histories: Histories, context: Context) -> Members:
+        members: Members = {}
+        for alone in histories.apart():
+            context.checkpoint()
+            name = alone.panel.names[0]
+            # A lone series is called after the target, and needs no label on its loss curve.
+            own = context if name == context.task.target else context.within(name)
+            try:
+                members[name] = _fitted(self.inner, replace(alone, context=own))
+            except (InputError, PluginError) as error:
+                members[name] = error
+        return members
+
+
+class Batched(Pooled):
+    """A fit for each series, all made in one call to a model that keeps them apart itself."""
+
+    def fit(self, histories: Histories, context: Context) -> Members:
+        return dict.fromkeys(histories.series, super().fit(histories, context)[None])
+
+
+class OrNaive(Stage):
+    """Fills the rows that failed with the naive forecast. They stay marked."""
+
+    inner: Pooled
+    naive: Member
+    """Already fitted, since it is pooled even where the forecaster is not."""
+    task: Task
+
+    def fit(self, histories: Histories, context: Context) -> Members:
+        return self.inner.fit(histories, context)
+
+    def predict(self, state: Members, histories: Histories) -> Forecast:
+        histories = histories.facing(self.task)
+        forecast = self.inner.predict(state, histories)
+        if not forecast.failed.any():
+            return forecast
+        naive = self.naive.forecast(histories.select(forecast.failed))
+        return replace(forecast.placed(forecast.failed, naive), failed=forecast.failed)
+
+
+def for_lengths(task: Task, lengths: Ints) -> Task:
+    """The task of a fit on series of these lengths."""
+    ordered = np.sort(lengths)
+    typical = ordered[np.searchsorted(np.cumsum(ordered), ordered.sum() / 2)]
+    return replace(task, length=int(typical), longest=int(ordered[-1]))
+
+
+def only_fit(state: State) -> Member | None:
+    """The forecaster's fit, if it has just one."""
+    members = {each for each in state.values() if isinstance(each, Member)}
+    return members.pop() if len(members) == 1 else None
+
+
+def _fitted(model: Stage, histories: Histories) -> Member:
+    return Member.fit(model, histories.facing(for_lengths(histories.task, histories.lengths)))
+
+
+def _attempt(member: Member | Failure | None, histories: Histories) -> Forecast:
+    if member is None:
+        none = Forecast.lacking(histories, InputError(""))
+        problem = "Each series has a model of its own, and none was fitted for {!r}."
+        return replace(none, reasons={name: problem.format(name) for name in none.reasons})
+    if not isinstance(member, Member):
+        return Forecast.lacking(histories, member)
+    histories.context.checkpoint()
+    try:
+        return member.forecast(histories)
+    except (InputError, PluginError) as error:
+        if len(apart := list(histories.apart())) == 1:
+            return Forecast.lacking(histories, error)
+    # Trying each series alone finds the ones at fault.
+    return Forecast.joined(histories.context.map(lambda each: _attempt(member, each), apart))

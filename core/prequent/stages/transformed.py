@@ -1,0 +1,131 @@
+"""Cleaning and scaling the columns, and taking forecasts back to the target's units."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from prequent.arrays import Floats, Ints
+from prequent.contracts.histories import Histories
+from prequent.contracts.plugin import State, Task
+from prequent.contracts.transform import Table, Transform
+from prequent.discovery.part import Part
+from prequent.errors import PluginError
+from prequent.panel import Panel
+from prequent.stages.stage import Wrapper
+
+_RECENT = 256
+"""Steps that usually hold all that a transform looks back on."""
+
+
+class Transformed(Wrapper):
+    transforms: tuple[Part[Transform], ...]
+
+    def prepare(self, task: Task) -> Self:
+        return self.but(transforms=tuple(each.prepared(task) for each in self.transforms))
+
+    def training(self, histories: Histories) -> Panel:
+        return histories.panel.cut(histories.spans)
+
+    def learn(self, histories: Histories) -> State:
+        states, tables = [], _tables(self.training(histories))
+        for part in self.transforms:
+            with part.blamed():
+                states.append(part.plugin.fit(tables))
+            if part is not self.transforms[-1]:
+                tables = [_applied(part, states[-1], table) for table in tables]
+        return states
+
+    def inward(self, learned: State, histories: Histories) -> Histories:
+        raw = histories.panel
+        tables = [self._applied(learned, table) for table in _tables(raw)]
+        values = np.full((len(raw.values), len(tables[0].columns)), np.nan)
+        for table, start in zip(tables, raw.starts, strict=True):
+            if len(table.columns) != values.shape[1]:
+                raise PluginError(f"{self.transforms[-1]} gave the series different columns.")
+            values[start : start + len(table.values)] = table.values
+        panel = replace(raw, values=values, columns=tuple(tables[0].columns))
+        inward = Histories.at(panel, histories.origins, histories.context)
+        added = [place for place, name in enumerate(panel.columns) if name not in raw.columns]
+        extend = partial(self._extended, learned, raw, panel, added, {})
+        return replace(inward, extend=extend) if added else inward
+
+    def outward(self, learned: State, histories: Histories, values: Floats) -> Floats:
+        if histories.task.predict == "direction":
+            return values
+        return self._inverted(learned, histories.panel, histories.origins, values)
+
+    def settled(self, state: State) -> dict[str, Any]:
+        return {"transforms": tuple(each.spec for each in self.transforms)}
+
+    def dump(self, state: State) -> State:
+        pairs = zip(self.transforms, state[0], strict=True)
+        return {"transforms": [part.dumped(each) for part, each in pairs], **super().dump(state)}
+
+    def restore(self, saved: State) -> State:
+        pairs = zip(self.transforms, saved["transforms"], strict=True)
+        return [part.restored(each) for part, each in pairs], super().restore(saved)[1]
+
+    def _applied(self, states: State, table: Table) -> Table:
+        for part, state in zip(self.transforms, states, strict=True):
+            table = _applied(part, state, table)
+        return table
+
+    def _inverted(self, states: State, panel: Panel, origins: Ints, values: Floats) -> Floats:
+        values = np.array(values)
+        for part, state in reversed(list(zip(self.transforms, states, strict=True))):
+            for series, rows in panel.runs(origins):
+                with part.blamed():
+                    inverted = part.plugin.invert(state, panel.names[series], values[rows])
+                values[rows] = part.checked(inverted, values[rows].shape)
+        return values
+
+    def _extended(
+        self,
+        states: State,
+        raw: Panel,
+        panel: Panel,
+        added: list[int],
+        reach: dict[int, int],
+        origins: Ints,
+        fed: Floats,
+    ) -> dict[int, Floats]:
+        """The added columns, computed anew as if `fed` had been read after each origin."""
+        future = np.full((*fed.shape, len(raw.columns)), np.nan)
+        future[:, :, 0] = self._inverted(states, raw, origins, fed)
+        extended = np.empty((*fed.shape, len(added)))
+        for row, series in enumerate(raw.series_of(origins).tolist()):
+            span = slice(raw.starts[series], origins[row] + 1)
+            history, known = raw.values[span], panel.values[span][-_RECENT // 2 :]
+            while True:
+                size = reach.setdefault(series, _RECENT)
+                values = np.concatenate([history[-size:], future[row]])
+                table = self._applied(states, Table(raw.names[series], raw.columns, values))
+                again = table.values[: -fed.shape[1]][-len(known) :]
+                # The recent steps are enough if they give the values that the whole history gave.
+                if size >= len(history) or np.allclose(again, known, 1e-10, 0, equal_nan=True):
+                    break
+                reach[series] = 4 * size
+            extended[row] = table.values[-fed.shape[1] :, added]
+        return dict(zip(added, np.moveaxis(extended, 2, 0), strict=True))
+
+
+def _tables(panel: Panel) -> list[Table]:
+    spans = zip(panel.names, panel.starts, panel.ends, strict=True)
+    return [Table(name, panel.columns, panel.values[start:end]) for name, start, end in spans]
+
+
+def _applied(part: Part[Transform], state: State, table: Table) -> Table:
+    with part.blamed():
+        answer = part.plugin.apply(state, table)
+        columns, values = tuple(answer.columns), np.asarray(answer.values, np.float64).view()
+    shape = (len(table.values), len(columns))
+    if values.shape != shape or columns[:1] != table.columns[:1]:
+        raise PluginError(
+            f"{part} returned the shape {values.shape}, instead of {shape} with the target first."
+        )
+    if np.isinf(values).any():
+        raise PluginError(f"{part} returned infinite values.")
+    values.flags.writeable = False
+    return Table(table.series, columns, values)

@@ -1,0 +1,118 @@
+"""Placed rows laid out as a panel."""
+
+import numpy as np
+
+from prequent import Data, Floats, InputError, Ints, Panel, listing, ranges
+from prequent_loaders import inputs, zones
+from prequent_loaders.inputs import Categories
+from prequent_loaders.placing import Placed, refuse_large, slot_times
+from prequent_loaders.records import Records
+
+
+def with_readings(records: Records, data: Data, notes: list[str]) -> Records:
+    """The series that have a reading of the target."""
+    read = np.logical_or.reduceat(~np.isnan(records.columns[data.target]), records.firsts)
+    if read.all():
+        return records
+    if not read.any():
+        label = records.cells.sources[0].label
+        problem = f"{data.target!r} holds no number in {label}. Name a column that does."
+        raise InputError(problem, ("data", "target"))
+    empty = [name for name, kept in zip(records.names, read, strict=True) if not kept]
+    notes.append(f"Series with no reading of {data.target!r} are left out: {listing(empty)}.")
+    return records.take(read[records.series])
+
+
+def assemble(
+    placed: Placed, data: Data, horizon: int, categories: Categories, static: Floats
+) -> Panel:
+    records = placed.records
+    firsts, lengths = _extents(placed, data.target, horizon)
+    columns, known_columns = (data.target, *data.past), inputs.input_names(data.known, categories)
+    width = (
+        len(columns)
+        + len(known_columns)
+        + sum(map(inputs.CALENDAR_WIDTHS.__getitem__, data.calendar))
+    )
+    refuse_large(int(lengths.sum()) + horizon * len(lengths), width)
+
+    sizes = lengths + horizon
+    starts, total = np.cumsum(sizes) - sizes, int(sizes.sum())
+    shifts = starts - firsts  # From a series' slots to its rows in the panel.
+    kept = placed.slots >= firsts[records.series]
+    kept &= placed.slots < (firsts + sizes)[records.series]
+    rows = (placed.slots + shifts[records.series])[kept]
+    times, empty = np.empty(total, records.times.dtype), np.ones(total, bool)
+    times[rows], empty[rows] = records.times[kept], False
+    holes = np.flatnonzero(empty)
+    series = starts.searchsorted(holes, "right") - 1
+    times[holes] = slot_times(placed, holes - shifts[series], series)
+
+    values = np.full((total, len(columns)), np.nan)
+    for position, name in enumerate(columns):
+        values[rows, position] = records.columns[name][kept]
+    values[ranges(starts + lengths, np.full(len(sizes), horizon))] = np.nan
+    known = np.full((total, len(known_columns)), np.nan)
+    if data.known:
+        known[rows] = np.hstack(
+            [inputs.encoded(records, n, records.columns[n][kept], categories) for n in data.known]
+        )
+    calendar = np.empty((total, 0))
+    if data.calendar:
+        calendar = inputs.calendar_inputs(zones.to_local(times, records.zone), data.calendar)
+    return Panel(
+        names=records.names,
+        lengths=lengths,
+        horizon=horizon,
+        times=records.index(times),
+        values=values,
+        columns=columns,
+        known=known,
+        known_columns=known_columns,
+        calendar=calendar,
+        static=static,
+        static_columns=inputs.input_names(data.static, categories),
+        periods=placed.clock.periods if placed.grid else (),
+        independent=records.cells.time is None if data.independent is None else data.independent,
+        indicators=frozenset(inputs.input_names(list(categories), categories)),
+    )
+
+
+def _extents(placed: Placed, target: str, horizon: int) -> tuple[Ints, Ints]:
+    """Each series' first slot, and its length before the future."""
+    firsts, lasts = placed.records.firsts, placed.records.lasts
+    if horizon:
+        read = np.flatnonzero(~np.isnan(placed.records.columns[target]))
+        firsts, lasts = read[read.searchsorted(firsts)], read[read.searchsorted(lasts, "right") - 1]
+    return placed.slots[firsts], placed.slots[lasts] - placed.slots[firsts] + 1
+
+
+def note_unread_ends(records: Records, target: str, notes: list[str]) -> None:
+    """Say so where the forecast starts before the table ends."""
+    read = np.flatnonzero(~np.isnan(records.columns[target]))
+    lasts = read[read.searchsorted(records.lasts, "right") - 1]
+    unread = records.lasts - lasts
+    if unread.any():
+        notes.append(
+            f"Rows after the last reading of {target!r} are left out: {unread.sum():,}. The "
+            f"forecast starts after {records.when(int(lasts[unread.argmax()]))}."
+        )
+
+
+def note_gaps(panel: Panel, notes: list[str]) -> None:
+    steps = int(panel.lengths.sum())
+    gaps = np.isnan(panel.values).sum(axis=0) - panel.horizon * len(panel.names)
+    for name, count in zip(panel.columns, gaps, strict=True):
+        if count:
+            notes.append(f"{name!r} has gaps: no reading at {count:,} of {steps:,} steps.")
+    read = ~np.isnan(panel.values[:, 0])
+    for name, column in zip(panel.known_columns, panel.known.T, strict=True):
+        if count := np.count_nonzero(np.isnan(column) & read):
+            notes.append(
+                f"{name!r} is blank beside {count:,} readings, where the value before is repeated. "
+                "If blank means none, write 0."
+            )
+    if panel.periods and panel.horizon and gaps[0] > steps / 2:
+        notes.append(
+            "If nothing happens in those gaps, as between sessions, set `frequency: rows`."
+        )
