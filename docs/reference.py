@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from prequent import KINDS, Backtest, Data, Forecaster, Registry, Run
+from prequent import KINDS, Asked, Backtest, Data, Forecaster, Registry, Run
 from prequent_cli.catalogue import options, paragraphs
 
 OPENING = """\
@@ -23,6 +23,7 @@ SECTIONS: dict[str, type[BaseModel]] = {
     "data": Data,
     "backtest": Backtest,
     "Each forecaster": Forecaster,
+    "Each question": Asked,
 }
 
 

@@ -5,12 +5,12 @@ from prequent.contracts.context import Context
 from prequent.contracts.decomposer import Decomposer
 from prequent.contracts.forecast import Forecast
 from prequent.contracts.histories import Flat, Histories, History
-from prequent.contracts.interval import Interval
+from prequent.contracts.interval import Distribution, Interval, Rehearse
 from prequent.contracts.loader import Dataset, Layout, Loader, Request
-from prequent.contracts.metric import Metric, Outcomes, Score
+from prequent.contracts.metric import Answer, Metric, Outcomes, Score
 from prequent.contracts.model import Examples, HistoryModel, Member, Model, WindowModel, Windows
 from prequent.contracts.observer import Observer
-from prequent.contracts.plugin import Plugin, Plugins, State, Task
+from prequent.contracts.plugin import Plugin, Plugins, Question, State, Task
 from prequent.contracts.reader import Reader
 from prequent.contracts.recipe import Published, Recipe
 from prequent.contracts.strategy import Head, Origins, Strategy
@@ -37,12 +37,14 @@ from prequent.result import Result, load_result
 from prequent.saving.atomic import replacing
 from prequent.spec.data import Data, DateOrder, Decimal
 from prequent.spec.forecaster import Forecaster, Several
-from prequent.spec.run import Backtest, Run
+from prequent.spec.run import Asked, Backtest, Run
 from prequent.spec.section import PluginSpec
 from prequent.study import Host, Study, backtest, fit, read
 
 __all__ = [
     "KINDS",
+    "Answer",
+    "Asked",
     "Backtest",
     "CancelledError",
     "Context",
@@ -51,6 +53,7 @@ __all__ = [
     "DateOrder",
     "Decimal",
     "Decomposer",
+    "Distribution",
     "Ended",
     "Epoch",
     "Evaluate",
@@ -92,10 +95,12 @@ __all__ = [
     "PrequentError",
     "Progress",
     "Published",
+    "Question",
     "Range",
     "Reader",
     "Recipe",
     "Registry",
+    "Rehearse",
     "Request",
     "Result",
     "Run",

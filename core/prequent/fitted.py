@@ -12,18 +12,19 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from prequent.arrays import Floats, Ints
+from prequent.arrays import Ints
 from prequent.contracts.forecast import Forecast
 from prequent.contracts.histories import Histories
 from prequent.contracts.interval import Interval
 from prequent.contracts.loader import Layout, Request
+from prequent.contracts.metric import Outcomes
 from prequent.contracts.model import Member
 from prequent.contracts.plugin import State, Task
 from prequent.discovery.part import Part
 from prequent.discovery.registry import Registry
 from prequent.engine.checks import check_future
 from prequent.engine.context import opened
-from prequent.engine.intervals import bounded
+from prequent.engine.distribution import beside, distributed
 from prequent.engine.journal import Journal
 from prequent.engine.loading import load_dataset
 from prequent.engine.scoring import truth
@@ -36,10 +37,9 @@ from prequent.spec.data import Data
 from prequent.spec.run import anchored
 from prequent.spec.section import PluginSpec
 from prequent.stages.series import OrNaive
-from prequent.tables import forecast_table
+from prequent.tables import answer_table, forecast_table
 from prequent.work.cache import Cache
 
-Bounds = Mapping[float, tuple[Floats, Floats]]
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
 
 
@@ -72,23 +72,30 @@ class Fitted:
     ) -> pd.DataFrame:
         """Forecast past the end of each series of a frame or of files, or of the training data.
 
-        Returns `forecaster, series, step, time, forecast`, the bounds, and `fallback`: whether
-        the naive forecast stood in. At horizon 0 it estimates the rows after each series' last
-        target value, or its last row if there are none.
+        Returns `forecaster, series, step, time, forecast`, the bounds and quantiles, and
+        `fallback`: whether the naive forecast stood in. At horizon 0 it estimates the rows after
+        each series' last target value, or its last row if there are none.
         """
-        journal = Journal(self._registry, on_event)
-        panel = self._read(data, journal)
-        check_future(panel)
-        with opened(self.task, self._registry, Cache(0), journal) as context:
-            live = Histories.at(panel, _live_origins(panel), replace(context, forecaster=self.name))
-            forecast = self._member.forecast(live)
-            if failure := forecast.failure:
-                raise failure
-            forecast.announce(live.context)
-            bounds = self._bounds(live, forecast)
-        journal.sum_up(self.name)
-        table = forecast_table(self.name, panel, live.origins, forecast.point, bounds)
-        return table.assign(fallback=forecast.failed.repeat(len(self.task.steps)))
+        live, outcomes = self._live(data, on_event, replace(self.task, questions=()))
+        table = forecast_table(self.name, live.panel, live.origins, outcomes, self.task)
+        return table.assign(fallback=outcomes.fallback.repeat(len(self.task.steps)))
+
+    def answers(
+        self,
+        data: pd.DataFrame | Paths | None = None,
+        on_event: Callable[[Event], None] | None = None,
+    ) -> pd.DataFrame:
+        """Answer the run's `questions` from the end of the same data.
+
+        Returns `forecaster, series, question, forecast`, the bounds and quantiles, and `fallback`.
+        """
+        if not self.task.questions:
+            raise InputError(
+                "There is nothing to answer. Add `questions` to the run, and fit again."
+            )
+        live, outcomes = self._live(data, on_event, self.task)
+        table = answer_table(self.name, live.panel, live.origins, outcomes, self.task)
+        return table.drop(columns=["origin", "actual"])
 
     def save(self, path: archive.Place) -> None:
         """Write to an open binary file, or to a path, where it appears whole or not at all."""
@@ -136,31 +143,47 @@ class Fitted:
             return replace(dataset.panel, names=tuple(self._ends))
         return dataset.panel
 
-    def _bounds(self, live: Histories, forecast: Forecast) -> Bounds:
-        """The bounds, after catching up on the errors that newer data has revealed."""
-        if self._interval is None:
-            return {}
-        panel, histories = live.panel, live
-        ended = np.array([self._ends.get(name, -np.inf) for name in panel.names])
-        recent = np.minimum(panel.lengths, self._interval.plugin.memory + len(self.task.steps))
-        rows = ranges(panel.ends - recent, recent)
-        since = panel.instants[rows] - np.repeat(ended, recent)
-        rows = np.union1d(rows[since >= 0 if panel.horizon else since > 0], live.origins)
-        if len(rows) > len(live):
-            histories, now = replace(live, origins=rows), np.isin(rows, live.origins)
-            earlier = self._member.forecast(replace(histories, context=live.context.muted()))
-            served = now | ~earlier.failed
-            forecast = earlier.placed(now, forecast)
-            forecast = Forecast(forecast.point[served], forecast.failed[served])
-            histories = histories.select(served)
-        outcomes = replace(
-            truth(panel, histories.origins, self.task),
-            forecast=forecast.point,
-            fallback=forecast.failed,
-        )
-        wanted = np.isin(histories.origins, live.origins)
-        states = [(self._calibration, outcomes.series)]
-        return bounded(self._interval, states, histories, outcomes, wanted).bounds
+    def _live(
+        self,
+        data: pd.DataFrame | Paths | None,
+        on_event: Callable[[Event], None] | None,
+        task: Task,
+    ) -> tuple[Histories, Outcomes]:
+        journal = Journal(self._registry, on_event)
+        panel = self._read(data, journal)
+        check_future(panel)
+        with opened(task, self._registry, Cache(0), journal) as context:
+            live = Histories.at(panel, _live_origins(panel), replace(context, forecaster=self.name))
+            forecast = self._member.forecast(live)
+            if failure := forecast.failure:
+                raise failure
+            forecast.announce(live.context)
+            histories, forecast = self._caught_up(live, forecast)
+            outcomes = beside(truth(panel, histories.origins, task), forecast, histories)
+            if self._interval:
+                states = [(self._calibration, outcomes.series)]
+                wanted = np.searchsorted(histories.origins, live.origins)
+                outcomes = distributed(self._interval, states, histories, outcomes, wanted)
+        journal.sum_up(self.name)
+        return live, outcomes if self._interval else replace(outcomes, probability=None)
+
+    def _caught_up(self, live: Histories, forecast: Forecast) -> tuple[Histories, Forecast]:
+        """With the origins since training whose errors the interval method still remembers."""
+        panel, task = live.panel, self.task
+        memory = self._interval.plugin.memory(task) if self._interval else 0
+        series, firsts = np.unique(panel.series_of(live.origins), return_index=True)
+        counts = np.minimum(panel.offsets(live.origins[firsts]) // task.stride, memory)
+        back = ranges(np.ones_like(counts), counts) * task.stride
+        rows = np.repeat(live.origins[firsts], counts) - back
+        ended = np.array([self._ends.get(panel.names[each], -np.inf) for each in series])
+        since = panel.instants[rows] - np.repeat(ended, counts)
+        rows = np.sort(rows[since >= 0 if panel.horizon else since > 0])
+        if not len(rows):
+            return live, forecast
+        earlier = self._member.forecast(replace(live, origins=rows, context=live.context.muted()))
+        origins = np.concatenate([rows[~earlier.failed], live.origins])
+        both = Forecast.joined([earlier.select(~earlier.failed), forecast])
+        return replace(live, origins=np.sort(origins)), both.select(np.argsort(origins))
 
 
 def load(path: archive.Place, registry: Registry | None = None) -> Fitted:

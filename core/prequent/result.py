@@ -25,7 +25,7 @@ from prequent.lazy import lazy
 from prequent.panel import Panel, ranges
 from prequent.saving import archive, results
 from prequent.spec.run import BASELINES, Run
-from prequent.tables import forecast_table
+from prequent.tables import answer_table, forecast_table
 
 FILE_NAME = "result.prequent"
 SCORE_COLUMNS = ["forecaster", "metric", "step", "value", "n", "lookahead", "fallback"]
@@ -162,11 +162,21 @@ class Result:
                 rows = slice(first, first + size)
                 part = outcomes.select(rows)
                 origins = self._origins[rows]
-                table = forecast_table(name, self._panel, origins, part.forecast, part.bounds)
+                table = forecast_table(name, self._panel, origins, part, self.task)
                 table.insert(2, "origin", self._panel.times[origins].repeat(len(self.task.steps)))
                 table.insert(5, "actual", part.actual.ravel())
                 fallback = part.fallback.repeat(len(self.task.steps))
                 yield table.assign(lookahead=name in self.lookahead, fallback=fallback)
+
+    @lazy
+    def answers(self) -> pd.DataFrame:
+        """`forecaster, series, origin, question, actual, forecast`, the quantiles, `lookahead` and
+        `fallback`. Empty for a run without `questions`."""
+        tables = []
+        for name, outcomes in self.outcomes.items() if self.task.questions else ():
+            tables.append(answer_table(name, self._panel, self._origins, outcomes, self.task))
+            tables[-1].insert(tables[-1].shape[1] - 1, "lookahead", name in self.lookahead)
+        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
     @lazy
     def origins(self) -> pd.DataFrame:

@@ -24,12 +24,19 @@ from prequent.contracts.recipe import Recipe
 from prequent.discovery.part import Part
 from prequent.discovery.registry import Registry
 from prequent.engine.backtest import Scored, backtest_all
-from prequent.engine.checks import check_forecaster, check_future, check_size, task_for
+from prequent.engine.checks import (
+    check_forecaster,
+    check_future,
+    check_size,
+    longest,
+    stated,
+    task_for,
+)
 from prequent.engine.context import opened
+from prequent.engine.distribution import interval_of
 from prequent.engine.driver import drive
 from prequent.engine.explanation import Explanations
 from prequent.engine.folds import Cohort, Fold, backtest_folds, on_its_clock, origins_of
-from prequent.engine.intervals import interval_of
 from prequent.engine.journal import Journal
 from prequent.engine.loading import load_dataset, loading
 from prequent.engine.remarks import remarks, span_remarks
@@ -74,7 +81,7 @@ class Study:
         self._cache = Cache()
         with run.locating():
             # Names and options come first, since reading the data can take a while.
-            self._check(run.forecasters, Task(run.horizon, 0, run.predict, levels=run.levels))
+            self._check(run.forecasters, stated(run))
             self._recipe(), self._observers()
             request = Request(anchored(run.data, Path()), run.horizon, self._registry, frame)
             self._dataset = load_dataset(request)
@@ -182,7 +189,7 @@ class Study:
         run, panel, registry = self.run, self._panel(), self._registry
         fold = Fold.everything(panel)
         with run.locating():
-            task = task_for(run, panel, fold)
+            task = task_for(run, panel, [fold])
             name, spec = self._chosen(forecaster, baselines(task) | run.forecasters)
             self._check({name: spec}, task, (panel, fold))
             with (
@@ -193,7 +200,7 @@ class Study:
                     interval_of(spec, task, registry),
                     replace(context, forecaster=name),
                 )
-                _, member, state = drive(spec, panel, [[fold]], context, interval)
+                _, member, state = drive(spec, panel, [[fold]], context, calibrated=True)
                 journal.sum_up(name)
         # `end` bounded the training data, and would hide all newer data.
         data = run.data.model_copy(update={"path": None, "end": None})
@@ -228,8 +235,8 @@ class Study:
         with run.locating():
             cohorts = self._cohorts()
             check_size(cohorts, run.horizon)
-            fold = max((cohort[0] for cohort in cohorts), key=lambda each: each.own.max())
-            task = task_for(run, panel, fold)
+            firsts = [cohort[0] for cohort in cohorts]
+            task, fold = task_for(run, panel, firsts), longest(firsts)
             metrics = ranking(run.metrics, task, self._registry)
             self._check(baselines(task) | run.forecasters, task, (panel, fold))
         return cohorts, task, metrics

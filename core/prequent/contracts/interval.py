@@ -1,44 +1,61 @@
 """The interval contract."""
 
-from abc import abstractmethod
-from collections.abc import Callable, Mapping
-from typing import ClassVar
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import ClassVar, TypeAlias
 
 from prequent.arrays import Floats, Ints
 from prequent.contracts.context import Context
 from prequent.contracts.histories import Histories
 from prequent.contracts.metric import Outcomes
-from prequent.contracts.plugin import Learner, State
+from prequent.contracts.plugin import Learner, State, Task
+from prequent.errors import InputError
+
+Rehearse: TypeAlias = Callable[[Ints, int], tuple[Histories, Outcomes]]
+"""Backtests the forecaster at the last `origins[s]` origins of each training series, `task.stride`
+apart, in so many `fits`. Raises `InputError` if the series are too short."""
+
+
+class Distribution(ABC):
+    """What may follow some origins. `rows` are places among them."""
+
+    @abstractmethod
+    def quantiles(self, rows: Ints) -> Floats:
+        """`(rows, steps, len(task.probabilities))`, NaN where there are none."""
+
+    def paths(self, rows: Ints) -> Floats:
+        """`(rows, steps, samples)`: equally likely futures."""
+        raise InputError("It gives no whole paths, which `questions` need. Use `conformal`.")
 
 
 class Interval(Learner):
-    """Puts bounds around any forecaster's forecasts, at each of `task.levels`."""
+    """Says how uncertain any forecaster's forecasts are.
+
+    `outcomes` has a row for each history, with the model's own `quantiles`, `paths` or
+    `probability` if it gave any. An error may be used only at origins that have seen it: those of
+    its series whose `histories.lengths` are at least its step longer.
+    """
 
     kind: ClassVar[str] = "interval"
 
-    memory: ClassVar[int] = 0
-    """How many origins before its own a live forecast looks back on, to catch up on errors."""
+    passes_through: ClassVar[bool] = False
+    """Whether it relies on the model's own quantiles, and so has the model asked for them."""
+
+    def fit(self, histories: Histories, rehearse: Rehearse, context: Context) -> State:
+        """Learn from the training span of each series."""
+        return None
 
     @abstractmethod
-    def fit(
-        self, histories: Histories, backtest: Callable[[Ints], Outcomes], context: Context
-    ) -> State:
-        """Learn from the training span of each series.
+    def predict(self, state: State, histories: Histories, outcomes: Outcomes) -> Distribution: ...
 
-        `backtest(test)` tries the forecaster on the last `test[s]` steps of each, or raises
-        `InputError` if they are too short.
-        """
+    def chances(self, state: State, histories: Histories, outcomes: Outcomes) -> Floats:
+        """`(n, steps)`: in a run on direction, the probability of a rise."""
+        raise InputError("It gives no probability of a rise. Use `conformal`.")
 
-    @abstractmethod
-    def bounds(
-        self, state: State, histories: Histories, outcomes: Outcomes
-    ) -> Mapping[float, tuple[Floats, Floats]]:
-        """Each level to `(n, steps)` lower and upper bounds, NaN where it has none.
+    def memory(self, task: Task) -> int:
+        """How many origins before its own a live forecast looks back on, to catch up on errors."""
+        return 0
 
-        `outcomes` has a row for each history. An error may be used only at origins that have
-        seen it: those of its series whose `histories.lengths` are at least its step longer.
-        """
-
-    def needs(self, level: float) -> str:
-        """What bounds at a level take, to tell a user why some are missing."""
+    def needs(self, probability: float) -> str:
+        """What a quantile takes, to tell a user why some are missing."""
         return "more data"

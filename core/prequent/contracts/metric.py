@@ -5,12 +5,25 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from prequent.arrays import Floats, Ints, Mask
-from prequent.contracts.plugin import Plugin
+from prequent.contracts.plugin import Plugin, Question
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One question at each of `n` origins."""
+
+    question: Question
+    actual: Floats
+    """`(n,)`: the total, or 0 and 1. NaN where the path has a gap."""
+    forecast: Floats
+    """`(n,)`: the mean total, or the chance."""
+    quantiles: Mapping[float, Floats]
+    """By probability, `(n,)`. NaN for a chance."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +44,13 @@ class Outcomes:
     """Level in percent to `(n, steps)` lower and upper bounds. NaN where errors were too few."""
     fallback: Mask = field(default_factory=lambda: np.zeros(0, bool))
     """`(n,)`: the rows where the naive forecast stood in. Left out: none."""
+    quantiles: Mapping[float, Floats] = field(default_factory=dict)
+    """By probability, `(n, steps)`: the run's `quantiles`, and the ends of its levels."""
+    answers: Mapping[str, Answer] = field(default_factory=dict)
+    probability: Floats | None = None
+    """`(n, steps)`: for direction, the chance of a rise."""
+    paths: Floats | None = None
+    """`(n, steps, samples)`: a model's own, which only the interval method sees."""
 
     def __post_init__(self) -> None:
         if self.fallback.shape != np.shape(self.series):
@@ -41,15 +61,20 @@ class Outcomes:
         """Actual minus forecast."""
         return self.actual - self.forecast
 
-    def select(self, rows: Mask | slice) -> Outcomes:
-        return replace(
-            self,
-            actual=self.actual[rows],
-            forecast=self.forecast[rows],
-            series=self.series[rows],
-            fallback=self.fallback[rows],
-            bounds={level: (low[rows], high[rows]) for level, (low, high) in self.bounds.items()},
-        )
+    def select(self, rows: Ints | Mask | slice) -> Outcomes:
+        def some(value: Any) -> Any:
+            if isinstance(value, Answer):
+                return Answer(
+                    value.question, *map(some, (value.actual, value.forecast, value.quantiles))
+                )
+            if isinstance(value, Mapping):
+                return {key: some(each) for key, each in value.items()}
+            if isinstance(value, tuple):
+                return tuple(map(some, value))
+            return value if value is None else value[rows]
+
+        by_row = vars(self).keys() - {"names", "training", "season"}
+        return replace(self, **{name: some(getattr(self, name)) for name in by_row})
 
 
 @dataclass(frozen=True)
@@ -79,6 +104,8 @@ class Metric(Plugin):
 
     better: ClassVar[Literal["lower", "higher"] | None] = "lower"
     """Which way is better. None for a figure that cannot rank forecasters, such as a bias."""
+    probabilistic: ClassVar[bool] = False
+    """Whether it scores quantiles or chances, so that tuning on it has to calibrate each trial."""
 
     @abstractmethod
     def score(self, outcomes: Outcomes) -> Score | Mapping[str, Score]:

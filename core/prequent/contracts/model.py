@@ -85,8 +85,11 @@ class WindowModel(Model):
     def fit(self, examples: Examples, context: Context) -> State: ...
 
     @abstractmethod
-    def predict(self, state: State, windows: Windows) -> Floats:
-        """`(n, outputs)`. No row may depend on another, and `state` must stay as it is."""
+    def predict(self, state: State, windows: Windows) -> Floats | Forecast:
+        """`(n, outputs)`, or a `Forecast` of that with quantiles on the same scale.
+
+        No row may depend on another, and `state` must stay as it is.
+        """
 
 
 class HistoryModel(Model):

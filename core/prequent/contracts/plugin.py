@@ -1,11 +1,13 @@
 """What all kinds of plugin share."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, Protocol, Self, TypeAlias, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeAlias, TypeVar
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from prequent.arrays import Floats
 from prequent.spec.section import PluginSpec
 
 State: TypeAlias = Any
@@ -14,6 +16,22 @@ State: TypeAlias = Any
 It is saved as it is when made of dicts with text keys, lists, numbers, text, bytes, None, numeric
 NumPy arrays and `Member`s (tuples come back as lists). Anything else needs `dump` and `restore`.
 """
+
+
+class Question(NamedTuple):
+    """About a whole path: the `total` of its first steps, or whether any is `below` or `above`."""
+
+    name: str
+    kind: Literal["total", "below", "above"]
+    value: float
+
+    def of(self, paths: Floats) -> Floats:
+        """`(n, steps, ...)` to `(n, ...)`: the total, or 0 and 1. NaN where a step is."""
+        if self.kind == "total":
+            total: Floats = paths[:, : int(self.value)].sum(axis=1)
+            return total
+        side = 1 if self.kind == "above" else -1
+        return np.asarray(np.heaviside((side * paths).max(axis=1) - side * self.value, 0.0))
 
 
 @dataclass(frozen=True)
@@ -34,6 +52,16 @@ class Task:
     """Training steps in the longest series."""
     categories: tuple[str, ...] = ()
     """The `known` and `static` columns that each mark one value of a column of text."""
+    quantiles: tuple[float, ...] = ()
+    questions: tuple[Question, ...] = ()
+    own_quantiles: bool = False
+    """Whether the model's own quantiles are reported, so that it must give some."""
+    range: tuple[float | None, float | None] | None = None
+    """What the target can be. None: not negative, for each series that has shown as much."""
+    rounds: bool = True
+    """Whether the quantiles of small counts are whole numbers."""
+    stride: int = 1
+    """Steps from one origin to the next, in the backtest and live."""
 
     @property
     def season(self) -> int | None:
@@ -43,6 +71,31 @@ class Task:
     def steps(self) -> tuple[int, ...]:
         """The steps to forecast: 1 to the horizon, or step 0 alone at horizon 0."""
         return tuple(range(1, self.horizon + 1)) or (0,)
+
+    @property
+    def probabilities(self) -> tuple[float, ...]:
+        """Of every quantile that is wanted, rising: `quantiles`, and both ends of each level."""
+        return tuple(
+            sorted({*self.quantiles, *(end for each in self.levels for end in _ends(each))})
+        )
+
+    @property
+    def bare(self) -> "Task":
+        """For point forecasts alone."""
+        return replace(self, levels=(), quantiles=(), questions=(), own_quantiles=False)
+
+    def bounds(self, quantiles: Mapping[float, Floats]) -> dict[float, tuple[Floats, Floats]]:
+        """Each level's two ends, from the quantiles by probability."""
+        ends = {level: _ends(level) for level in self.levels}
+        return {level: (quantiles[low], quantiles[high]) for level, (low, high) in ends.items()}
+
+    def naming(self, probability: float) -> str:
+        levels = (f"{each:g}% interval" for each in self.levels if probability in _ends(each))
+        return next(levels, f"quantile {probability:g}")
+
+
+def _ends(level: float) -> tuple[float, float]:
+    return round(0.5 - level / 200, 12), round(0.5 + level / 200, 12)
 
 
 class Plugin(BaseModel):

@@ -18,7 +18,16 @@ from prequent.spec.section import PluginSpec, validate
 
 # Every run has its baselines, and the plugins that stand where it names none, whatever
 # the host allows.
-_ALWAYS_ALLOWED = ("naive", "seasonal_naive", "mimo", "mae", "accuracy", "table", "conformal")
+_ALWAYS_ALLOWED = (
+    "naive",
+    "seasonal_naive",
+    "mimo",
+    "mae",
+    "accuracy",
+    "table",
+    "conformal",
+    "symmetric",
+)
 _EXTRAS = {"jax": "jax", "jaxlib": "jax", "flax": "jax", "optax": "jax", "xgboost": "xgboost"}
 
 

@@ -11,7 +11,6 @@ from prequent.contracts.model import Member
 from prequent.discovery.part import Part
 from prequent.engine.driver import drive
 from prequent.engine.folds import Cohort
-from prequent.engine.intervals import interval_of
 from prequent.engine.journal import Journal
 from prequent.engine.scoring import all_scores
 from prequent.errors import CancelledError, PluginError, reason
@@ -48,13 +47,12 @@ def backtest_all(
             itertools.count(1),
         )
         try:
-            interval = interval_of(specs[name], context.task, context.registry)
             outcomes, member, _ = drive(
                 specs[name],
                 panel,
                 cohorts,
                 own,
-                interval,
+                True,
                 lambda: journal(Progress(name, next(done), total)),
                 actual,
             )

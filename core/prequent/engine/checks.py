@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from prequent.contracts.plugin import Plugins, Task
+from prequent.contracts.plugin import Plugins, Question, Task
+from prequent.engine.distribution import asking, interval_of
 from prequent.engine.folds import Cohort, Fold
-from prequent.engine.intervals import interval_of
+from prequent.engine.limits import floored
 from prequent.engine.tuning import build_tuner, tuning_folds
 from prequent.errors import InputError, under
 from prequent.panel import Panel
@@ -22,9 +23,24 @@ MAX_FORECASTS = 200_000_000
 """Origins times steps, for each forecaster."""
 
 
-def task_for(run: Run, panel: Panel, fold: Fold) -> Task:
-    """The run's task, with the seasons that the fold's training span can hold."""
-    task = for_lengths(Task(run.horizon, 0, run.predict, levels=run.levels), fold.pooled)
+def stated(run: Run) -> Task:
+    """The task as far as the run alone settles it."""
+    questions = tuple(
+        Question(name, *asked.model_dump(exclude_none=True).popitem())  # type: ignore[arg-type]
+        for name, asked in run.questions.items()
+    )
+    task = Task(run.horizon, 0, run.predict, levels=run.levels, quantiles=run.quantiles)
+    return replace(task, questions=questions, range=run.data.range, stride=run.backtest.stride)
+
+
+def longest(folds: Sequence[Fold]) -> Fold:
+    return max(folds, key=lambda each: each.own.max())
+
+
+def task_for(run: Run, panel: Panel, folds: Sequence[Fold]) -> Task:
+    """The run's task, with the seasons that the longest training span of the folds can hold."""
+    fold = longest(folds)
+    task = for_lengths(stated(run), fold.pooled)
     # Half a season more than one is enough to score the seasonal baseline; longer cycles need two.
     periods = tuple(
         period
@@ -45,6 +61,25 @@ def task_for(run: Run, panel: Panel, fold: Fold) -> Task:
         problem = "Horizon 0 estimates the target from other columns. Name some under "
         raise InputError([problem, ("data", "past"), "."], ("horizon",))
     categories = tuple(sorted(panel.indicators))
+    if task.range is None and not run.horizon:
+        # No estimate may read the target, so the floor follows from what every fit trains on.
+        training = panel.cut(np.min([each.pooled for each in folds], axis=0))
+        positive = (
+            not (training.values[:, 0] < 0).any() and floored(training, training.ends - 1).any()
+        )
+        task = replace(task, range=(0.0 if positive else None, None))
+    for question in task.questions if run.data.range is None else ():
+        if (
+            question.kind == "below"
+            and question.value <= 0
+            and floored(panel, panel.ends - 1).any()
+        ):
+            problem = (
+                "Forecasts are kept at 0 or above, as the readings are. If that is wrong, set "
+            )
+            raise InputError(
+                [problem, ("data", "range"), " to [null, null]."], ("questions", question.name)
+            )
     return replace(
         task, periods=periods, past=past, known=known, target=target, categories=categories
     )
@@ -64,8 +99,8 @@ def check_forecaster(
     spec: Forecaster, task: Task, registry: Plugins, data: tuple[Panel, Fold] | None = None
 ) -> None:
     """Check the plugins and their options, members' too; with `data`, that they suit the fold."""
+    task = asking(interval_of(spec, task, registry), task)
     model = build(spec, task, registry)
-    interval_of(spec, task, registry)
     if data:
         panel, fold = data
         lengths = fold.pooled if type(model) is Pooled else fold.own
@@ -86,7 +121,9 @@ def check_forecaster(
     members = getattr(leaf.model.plugin, "members", None) if composite(leaf.model.plugin) else None
     for index, each in enumerate(members or ()):
         with under("model", "members", index):
-            check_forecaster(member(each), replace(task, predict=leaf.task.predict), registry, data)
+            check_forecaster(
+                member(each), replace(task.bare, predict=leaf.task.predict), registry, data
+            )
 
 
 def check_future(panel: Panel) -> None:

@@ -40,7 +40,8 @@ class _Driving(Context):
     def _inner(self) -> tuple[Panel, Context]:
         if self.training is None:
             raise PluginError("Only the `fit` of a model that is not `batched` can run others.")
-        task = replace(self.task, past=self.training.columns[1:])
+        # The target may be transformed by now, and only the outer forecast is reported.
+        task = replace(self.task.bare, past=self.training.columns[1:], range=(None, None))
         return self.training, replace(self, task=task, training=None)
 
 

@@ -13,15 +13,13 @@ from prequent.arrays import Ints
 from prequent.contracts.context import Context
 from prequent.contracts.forecast import Forecast
 from prequent.contracts.histories import Histories
-from prequent.contracts.interval import Interval
 from prequent.contracts.metric import Outcomes
 from prequent.contracts.model import Member
 from prequent.contracts.plugin import State
-from prequent.discovery.part import Part
-from prequent.engine.folds import Cohort, Fold, last_steps, origins_of
-from prequent.engine.intervals import bounded
+from prequent.engine.distribution import asking, beside, distributed, interval_of
+from prequent.engine.folds import Cohort, Fold, last_origins, origins_of
 from prequent.engine.jobs import jobs
-from prequent.engine.scoring import truth
+from prequent.engine.scoring import truth, tuning_metric
 from prequent.engine.tuning import tuned_by_cohort
 from prequent.errors import Failure
 from prequent.events import Epoch, Event
@@ -37,15 +35,19 @@ def drive(
     panel: Panel,
     cohorts: Sequence[Cohort],
     context: Context,
-    interval: Part[Interval] | None = None,
+    calibrated: bool = False,
     on_fold: Callable[[], None] = lambda: None,
     actual: Outcomes | None = None,
 ) -> tuple[Outcomes, Member, State]:
     """The outcomes at the folds' origins, and the last cohort's first fit and interval's state.
 
-    Series that fail get the naive forecast. If all do, the forecaster has failed. `actual` is the
-    truth at those origins, where several forecasters can share it.
+    Only if `calibrated` does the interval method run. Series that fail get the naive forecast; if
+    all do, the forecaster has failed. `actual` is the truth at those origins, where several
+    forecasters can share it.
     """
+    interval = interval_of(spec, context.task, context.registry)
+    context = replace(context, task=asking(interval, context.task))
+    interval = interval if calibrated else None
     specs = tuned_by_cohort(spec, panel, cohorts, context, inner_backtest)
     models = [build(each, context.task, context.registry) for each in specs]
     folds = [(each, fold) for each, cohort in zip(models, cohorts, strict=True) for fold in cohort]
@@ -67,12 +69,14 @@ def drive(
         assert interval is not None
         training = panel.cut(cohorts[place][0].pooled)
 
-        def backtest(test: Ints) -> Outcomes:
-            return inner_backtest(specs[place], training, last_steps(training, test), context)
+        def rehearse(origins: Ints, fits: int) -> tuple[Histories, Outcomes]:
+            latest = last_origins(training, origins, context.task.stride, fits)
+            outcomes = drive(specs[place], training, latest, context.muted())[0]
+            return Histories.at(training, np.sort(origins_of(latest)), context), outcomes
 
         histories = Histories.first(training, training.lengths, context)
         with interval.blamed():
-            return interval.plugin.fit(histories, backtest, context)
+            return interval.plugin.fit(histories, rehearse, context)
 
     ran, states = context.workers.both(
         lambda: context.map(run, folds),
@@ -82,16 +86,13 @@ def drive(
     if len(failures) == len(ran):
         raise failures[-1]
     forecast, origins = Forecast.joined([each for each, _ in ran]), origins_of(cohorts)
-    order = np.argsort(origins) if len(folds) > 1 else slice(None)
-    histories = Histories.at(panel, origins[order], context)
-    outcomes = replace(
-        actual or truth(panel, histories.origins, context.task),
-        forecast=forecast.point[order],
-        fallback=forecast.failed[order],
-    )
+    if len(folds) > 1:
+        forecast, origins = forecast.select(np.argsort(origins)), np.sort(origins)
+    histories = Histories.at(panel, origins, context)
+    outcomes = beside(actual or truth(panel, origins, context.task), forecast, histories)
     if interval and len(origins):
         groups = [panel.series_of(cohort[0].origins) for cohort in cohorts]
-        outcomes = bounded(interval, zip(states, groups, strict=True), histories, outcomes)
+        outcomes = distributed(interval, zip(states, groups, strict=True), histories, outcomes)
     return outcomes, kept[0], states[-1] if states else None
 
 
@@ -99,7 +100,8 @@ def inner_backtest(
     spec: Forecaster, panel: Panel, cohorts: Sequence[Cohort], context: Context
 ) -> Outcomes:
     """A backtest that is a means to an end, and so reports nothing."""
-    return drive(spec, panel, cohorts, context.muted())[0]
+    calibrated = tuning_metric(context).plugin.probabilistic
+    return drive(spec, panel, cohorts, context.muted(), calibrated)[0]
 
 
 def _run_fold(

@@ -55,11 +55,23 @@ def origins_of(cohorts: Sequence[Cohort]) -> Ints:
     return np.concatenate([fold.origins for cohort in cohorts for fold in cohort])
 
 
-def last_steps(panel: Panel, test: Ints, stride: int = 1, refit: int | None = None) -> list[Cohort]:
-    """Folds that test each series' last `test[s]` steps. Series too short for that are left out."""
+def last_origins(panel: Panel, counts: Ints, stride: int, fits: int) -> list[Cohort]:
+    """Folds at each series' last `counts[s]` origins, though their later steps lie past its end."""
+    return last_steps(panel, counts * stride, stride, -(-int(counts.max()) // fits) or 1, reach=1)
+
+
+def last_steps(
+    panel: Panel, test: Ints, stride: int = 1, refit: int | None = None, reach: int | None = None
+) -> list[Cohort]:
+    """Folds that test each series' last `test[s]` steps. Series too short for that are left out.
+
+    An origin has `reach` steps after it in the data: by default, the whole horizon.
+    """
     lead = min(panel.horizon, 1)
     training = panel.lengths - test
-    counts = np.where(training > 0, np.maximum((test - max(panel.horizon, 1)) // stride + 1, 0), 0)
+    counts = np.where(
+        training > 0, np.maximum((test - (reach or panel.horizon or 1)) // stride + 1, 0), 0
+    )
     if not counts.any():
         longest = int(np.argmax(panel.lengths))
         length, steps = int(panel.lengths[longest]), int(test[longest])

@@ -10,6 +10,7 @@ from prequent.contracts.model import HistoryModel, Model
 from prequent.contracts.plugin import Plugins, Task
 from prequent.discovery.part import Part
 from prequent.engine.checks import SEASONS_NEEDED
+from prequent.engine.limits import Limits
 from prequent.errors import listing
 from prequent.events import Note
 from prequent.panel import Panel
@@ -29,6 +30,13 @@ def remarks(
             "",
             f"No season is used: the clock's, of {panel.periods[0]:,} steps, takes "
             f"{SEASONS_NEEDED} seasons to train on, and there are {task.length:,} steps.",
+        )
+    if run.data.range is None and (
+        count := np.isfinite(Limits.of(panel, panel.ends - 1, task).low).sum()
+    ):
+        where = f" in {count:,} of {len(panel.names):,} series" * (len(panel.names) > 1)
+        yield Note(
+            "", f"Forecasts are kept at 0 or above{where}, as the readings are; see `data.range`."
         )
     for name, spec in specs.items():
         if spec.lookahead:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -39,12 +38,13 @@ def ranking(specs: Sequence[PluginSpec], task: Task, registry: Plugins) -> list[
 
 
 def tuning_metric(context: Context) -> Part[Metric]:
-    """The ranking metric; or the default, if that needs intervals, which inner backtests lack."""
-    task = replace(context.task, levels=())
+    """The ranking metric; or the default, where a member's task does not suit it."""
+    task, registry = context.task, context.registry
     try:
-        return ranking([context.metric] if context.metric else (), task, context.registry)[0]
+        leader = ranking([context.metric] if context.metric else (), task, registry)[0]
+        return leader if leader.plugin.probabilistic else leader.prepared(task.bare)
     except InputError:
-        return ranking((), task, context.registry)[0]
+        return ranking((), task, registry)[0]
 
 
 def truth(panel: Panel, origins: Ints, task: Task) -> Outcomes:

@@ -7,7 +7,7 @@ Manifest = dict[str, Any]
 
 
 def _from_1(manifest: Manifest) -> Manifest:
-    interval = manifest["calibration"] and {"spec": "conformal", "state": manifest["calibration"]}
+    interval = manifest["calibration"] and {"spec": "symmetric", "state": manifest["calibration"]}
     return manifest | {
         "holds": "forecaster",
         "data": manifest["data"] | {"loader": "table"},
@@ -26,7 +26,7 @@ def _state_from_1(state: Any) -> Any:
         case {"member": member}:
             fits = {None: member["shared"]} if member["shared"] else member["own"]
             content = {
-                "task": member["baseline"]["task"],
+                "task": member["baseline"]["task"] | {"range": [None, None], "rounds": False},
                 "naive": _fit_from_1(member["baseline"]),
                 "fits": [{"series": [name], **_fit_from_1(fit)} for name, fit in fits.items()],
                 "unfitted": member["unfitted"],

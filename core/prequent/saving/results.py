@@ -6,11 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from prequent.contracts.metric import Metric, Score
+from prequent.contracts.metric import Metric, Outcomes, Score
 from prequent.contracts.plugin import Plugins
 from prequent.contracts.recipe import Recipe
 from prequent.discovery.part import Part
 from prequent.discovery.registry import Registry
+from prequent.engine.distribution import reported
 from prequent.engine.explanation import Explanation
 from prequent.engine.scoring import truth
 from prequent.events import Epoch, Fallback, Note, Trial
@@ -35,10 +36,7 @@ def write(place: archive.Place, result: dict[str, Any]) -> None:
         "task": asdict(result["task"]),
         "panel": panel
         | {"times": _index(panel["times"]), "indicators": sorted(panel["indicators"])},
-        "outcomes": {
-            name: [each.forecast, each.fallback, list(each.bounds.items())]
-            for name, each in result["outcomes"].items()
-        },
+        "outcomes": {name: _outcomes(each) for name, each in result["outcomes"].items()},
         "scores": {
             name: {label: vars(score) for label, score in named.items()}
             for name, named in result["_scores"].items()
@@ -77,13 +75,8 @@ def read(place: archive.Place, registry: Plugins) -> dict[str, Any]:
             "task": task,
             "recipe": registry.build(Recipe, run.recipe) if run.recipe else None,
             "outcomes": {
-                name: replace(
-                    actual,
-                    forecast=point,
-                    fallback=fallback,
-                    bounds={k: tuple(v) for k, v in bounds},
-                )
-                for name, (point, fallback, bounds) in saved["outcomes"].items()
+                name: reported(replace(actual, forecast=point, fallback=fallback), task, *rest)
+                for name, (point, fallback, *rest) in saved["outcomes"].items()
             },
             "_panel": panel,
             "_metrics": [Part.build(registry, Metric, each) for each in resolved.metrics],
@@ -96,6 +89,12 @@ def read(place: archive.Place, registry: Plugins) -> dict[str, Any]:
                 for name, (series, *frames) in saved["explanations"].items()
             },
         }
+
+
+def _outcomes(outcomes: Outcomes) -> list[Any]:
+    answers = [[each.forecast, *each.quantiles.values()] for each in outcomes.answers.values()]
+    spread = [list(outcomes.quantiles.values()), answers, outcomes.probability]
+    return [outcomes.forecast, outcomes.fallback, *spread]
 
 
 def _index(index: "pd.Index[Any]") -> list[Any]:

@@ -1,6 +1,7 @@
 """The `data` section of a run file."""
 
 import datetime as dt
+import math
 import re
 import zoneinfo
 from typing import Annotated, Any, Literal, Self, TypeAlias
@@ -36,8 +37,9 @@ class Data(Section):
     """The column of dates or numbers. Found when left out."""
     target: str
     """The column to forecast."""
-    series: str | None = None
-    """The column that names the series, where one long table holds many."""
+    series: str | tuple[str, ...] | None = None
+    """The column that names the series, where one table holds many. Several, as in
+    `[store, item]`, give names such as `north/tea`. Left out: `unique_id`, beside `ds`."""
     independent: bool | None = None
     """The series' clocks are unrelated, as in a competition or a set of lab runs, so one's later
     steps may be learned from before another's are forecast. Left out: with no time column."""
@@ -53,9 +55,24 @@ class Data(Section):
     """The clock: a pandas frequency such as `30min`, `D` or `MS`, a number for numeric time, or
     `rows` for one step a row. Inferred when left out."""
     resample: Literal["mean", "sum", "min", "max", "first", "last"] | None = None
-    """How to merge the readings in each step of `frequency`. A step is labelled by its end."""
+    """How to merge the readings in each step of `frequency`. A day, week or month is dated as
+    pandas dates it, and a shorter step by its end."""
     duplicates: Literal["mean", "sum", "first", "last"] | None = None
     """What to keep of rows that share a time but differ. They are refused when left out."""
+    range: tuple[float | None, float | None] | None = None
+    """What the target can be, such as `[0, 100]` or `[0, null]`. Forecasts keep to it. Left out:
+    not negative, for a series that has shown as much."""
+    gaps: Literal["zero", "missing"] | None = None
+    """What a step with no row is. Left out: zero where rows are summed, else missing."""
+    missing: tuple[float | str, ...] | None = None
+    """More ways to write a gap, such as `[-9999, n.a.]`. `[]` says that every number is a
+    reading, even one that looks like an error code."""
+    wide: bool | None = None
+    """Time runs across the columns, and `target` is a name for the values."""
+    time_format: str | None = None
+    """The form of stamps that are not recognised, in `strptime`'s codes, such as `%y%m%d`."""
+    stamps: Literal["start", "end"] = "start"
+    """`end` if each stamp ends its interval, as meters write: midnight is of the day before."""
     where: dict[str, Any] = Field(default_factory=dict)
     """Keep the rows in which each of these columns holds the given value, or one of a list."""
     start: Moment | None = None
@@ -73,11 +90,22 @@ class Data(Section):
     loader: PluginSpec = PluginSpec.model_construct(name="table")
     """What turns the data into series on a clock."""
 
-    @field_validator("time", "target", "series", "frequency", mode="before")
+    @field_validator("time", "target", "frequency", mode="before")
     @classmethod
     def _text(cls, value: Any) -> Any:
         """YAML reads a column called `2020`, or a step of `5`, as a number."""
         return str(value) if type(value) in (int, float) else value
+
+    @field_validator("series", mode="before")
+    @classmethod
+    def _keys(cls, value: Any) -> Any:
+        names = value if value is None else cls._names(value)
+        return names[0] if isinstance(names, list) and len(names) == 1 else names
+
+    @field_validator("missing", mode="before")
+    @classmethod
+    def _codes(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str | int | float) else value
 
     @field_validator("past", "known", "static", "calendar", mode="before")
     @classmethod
@@ -108,14 +136,24 @@ class Data(Section):
                     (role,),
                 )
             roles[name] = role
+        low, high = self.range or (None, None)
+        if not (-math.inf if low is None else low) < (math.inf if high is None else high):
+            raise InputError("Give the lowest value, then a higher one or null.", ("range",))
         if self.resample and self.frequency in (None, "rows"):
             raise InputError("Set `frequency` to the step to resample to.", ("resample",))
+        if self.gaps == "zero" and self.frequency == "rows":
+            raise InputError("On the clock `rows`, no step lacks a row. Remove it.", ("gaps",))
         return self
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """The columns under `series`."""
+        return (self.series,) if isinstance(self.series, str) else self.series or ()
 
     @property
     def roles(self) -> list[tuple[str, str]]:
         """Each named column, after the key that names it."""
-        single = (("time", self.time), ("series", self.series), ("target", self.target))
+        single = (("time", self.time), *(("series", n) for n in self.keys), ("target", self.target))
         several = (("past", self.past), ("known", self.known), ("static", self.static))
         return [
             *((role, name) for role, name in single if name is not None),

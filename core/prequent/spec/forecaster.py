@@ -42,7 +42,7 @@ class Forecaster(Section):
     pool: bool | None = None
     """One model across all series, or one for each. Left out, the model decides."""
     interval: PluginSpec = PluginSpec.model_construct(name="conformal")
-    """How the bounds at the run's `levels` are found."""
+    """How quantiles, answers and chances are found."""
     tune: PluginSpec | None = None
     """A tuner, which searches any of these options inside the training span."""
     lookahead: Several[Literal["decomposition", "transforms", "inputs"]] = ()

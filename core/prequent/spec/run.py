@@ -68,6 +68,23 @@ class Backtest(Section):
         return self
 
 
+class Asked(Section):
+    """One question. It has one of these keys."""
+
+    total: int | None = Field(default=None, ge=1)
+    """The sum of the first so many steps."""
+    below: float | None = Field(default=None, allow_inf_nan=False)
+    """The chance that any step is below this."""
+    above: float | None = Field(default=None, allow_inf_nan=False)
+    """The chance that any step is above this."""
+
+    @model_validator(mode="after")
+    def _one_key(self) -> Self:
+        if len(self.model_dump(exclude_none=True)) != 1:
+            raise ValueError("give one of `total`, `below` and `above`, as in {total: 14}")
+        return self
+
+
 class Run(Section):
     """What to forecast, with what, and how to judge it. A mistake raises `InputError`."""
 
@@ -89,6 +106,10 @@ class Run(Section):
     """The first ranks the forecasters. Left out: `mae`, or `accuracy` for direction."""
     levels: Several[float] = ()
     """Interval levels in percent, such as `[80, 95]`."""
+    quantiles: Several[Annotated[float, Field(ge=0.001, le=0.999)]] = ()
+    """Probabilities, such as `[0.05, 0.5, 0.95]`: the columns `q0.05`, `q0.5` and `q0.95`."""
+    questions: dict[str, Asked] = Field(default_factory=dict)
+    """Questions about the whole path, by name."""
     seed: int = Field(default=0, ge=0, lt=2**31)
     """The only source of randomness."""
     observers: Several[PluginSpec] = ()
@@ -114,12 +135,22 @@ class Run(Section):
                 raise ValueError(f"a level is in percent, from 1 to {MAX_LEVEL}, not {level:g}")
         return tuple(sorted(set(levels)))
 
+    @field_validator("quantiles")
+    @classmethod
+    def _rising(cls, quantiles: tuple[float, ...]) -> tuple[float, ...]:
+        return tuple(sorted(set(quantiles)))
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.predict == "direction" and self.horizon == 0:
             raise InputError("A direction needs a horizon of 1 or more.", ("horizon",))
-        if self.predict == "direction" and self.levels:
-            raise InputError("A direction has no intervals. Remove `levels`.", ("levels",))
+        for key in ("levels", "quantiles", "questions"):
+            if self.predict == "direction" and getattr(self, key):
+                raise InputError(f"A direction has only a probability. Remove `{key}`.", (key,))
+        for name, asked in self.questions.items():
+            if (asked.total or 1) > self.horizon:
+                problem = f"It takes a horizon of {asked.total or 1:,} or more. Raise `horizon`."
+                raise InputError(problem, ("questions", name))
         for name in BASELINES:
             if self.forecasters.get(name) not in (None, baseline(name)):
                 raise InputError(

@@ -66,6 +66,9 @@ def _leaf(spec: Forecaster, model: Part[Any], task: Task, registry: Plugins) -> 
     design = Design(spec, task, decomposer, windowed)
     if not model.plugin.classifies or design.separate or (windowed and strategy.plugin.feeds_back):
         design = replace(design, task=replace(task, predict="value"))
+    if task.own_quantiles and (design.separate or (windowed and strategy.plugin.feeds_back)):
+        problem = "A model's quantiles cannot be fed back, or added up over components."
+        raise InputError(f"{problem} Use `conformal`.", ("interval",))
     split = WholeSeries if "decomposition" in spec.lookahead else Components
     if windowed:
         reader = PeekingInputs if "inputs" in spec.lookahead else Inputs

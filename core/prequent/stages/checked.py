@@ -12,9 +12,9 @@ from prequent.contracts.histories import Histories
 from prequent.contracts.model import HistoryModel
 from prequent.contracts.plugin import State, Task
 from prequent.discovery.part import Part
-from prequent.errors import InputError, PluginError
+from prequent.errors import InputError
 from prequent.panel import ranges
-from prequent.stages.stage import Leaf
+from prequent.stages.stage import Leaf, checked
 from prequent.windows.components import Components
 from prequent.windows.design import Design
 
@@ -48,17 +48,12 @@ class Checked(Leaf):
     def forecast(self, state: State, histories: Histories) -> Forecast:
         with self.model.blamed():
             answer = self.model.plugin.predict(state, histories)
-        shape = (len(histories), len(self.task.steps))
-        if not isinstance(answer, Forecast):
-            return Forecast(self.model.checked(answer, shape))
-        failed = np.asarray(answer.failed)
-        if failed.shape != shape[:1] or failed.dtype != bool:
-            raise PluginError(f"{self.model} did not mark `failed` with a boolean for each row.")
+        forecast = checked(self.model, answer, (len(histories), len(self.task.steps)), self.task)
         reasons = {
-            name: f"{self.model} made no forecast. {answer.reasons.get(name, '')}".strip()
-            for name in dict.fromkeys(histories.select(failed).series)
+            name: f"{self.model} made no forecast. {forecast.reasons.get(name, '')}".strip()
+            for name in dict.fromkeys(histories.select(forecast.failed).series)
         }
-        return Forecast(self.model.checked(answer.point, shape, ~failed), failed, reasons)
+        return replace(forecast, reasons=reasons) if forecast.reasons or reasons else forecast
 
     def settled(self, state: State) -> dict[str, Any]:
         return {"model": self.model.spec}

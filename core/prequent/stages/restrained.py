@@ -4,10 +4,13 @@ A model has learnt nothing about such a reading. A linear one multiplies it twic
 and through the weights that it bent as a target.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from prequent.arrays import Floats, Ints
 from prequent.contracts.context import Context
+from prequent.contracts.forecast import Forecast
 from prequent.contracts.histories import Histories
 from prequent.contracts.plugin import State
 from prequent.stages.stage import Wrapper, fitted_leaf
@@ -25,13 +28,16 @@ class Restrained(Wrapper):
         _, inner = super().fit(histories, context)
         return max(fitted_leaf(inner).reads, context.task.season or 0, _LEAST_CAUTION), inner
 
-    def outward(self, learned: State, histories: Histories, values: Floats) -> Floats:
-        values, panel, origins = np.array(values), histories.panel, histories.origins
+    def outward(self, learned: State, histories: Histories, forecast: Forecast) -> Forecast:
+        values, panel, origins = np.array(forecast.point), histories.panel, histories.origins
         for series, rows in panel.runs(origins) if learned else ():
             start = panel.starts[series]
             readings = panel.values[start : origins[rows.stop - 1] + 1, 0]
             _restrain(values[rows], readings, origins[rows] - start, learned)
-        return values
+        shift = (values - forecast.point)[:, :, None]
+        return replace(
+            forecast.changed(lambda each: each + shift, ("quantiles", "paths")), point=values
+        )
 
     def dump(self, state: State) -> State:
         return {"caution": state[0], **super().dump(state)}

@@ -109,16 +109,16 @@ def _fitted(model: Stage, histories: Histories) -> Member:
 
 def _attempt(member: Member | Failure | None, histories: Histories) -> Forecast:
     if member is None:
-        none = Forecast.lacking(histories, InputError(""))
         problem = "Each series has a model of its own, and none was fitted for {!r}."
-        return replace(none, reasons={name: problem.format(name) for name in none.reasons})
+        return Forecast.lacking(histories, problem.format)
     if not isinstance(member, Member):
-        return Forecast.lacking(histories, member)
+        return Forecast.lacking(histories, lambda _: member)
     histories.context.checkpoint()
     try:
         return member.forecast(histories)
     except (InputError, PluginError) as error:
         if len(apart := list(histories.apart())) == 1:
-            return Forecast.lacking(histories, error)
+            failure = error
+            return Forecast.lacking(histories, lambda _: failure)
     # Trying each series alone finds the ones at fault.
     return Forecast.joined(histories.context.map(lambda each: _attempt(member, each), apart))

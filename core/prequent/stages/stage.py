@@ -7,14 +7,14 @@ from typing import Any, Self, cast
 import numpy as np
 from pydantic import ConfigDict
 
-from prequent.arrays import Floats, Mask
+from prequent.arrays import Mask
 from prequent.contracts.context import Context
 from prequent.contracts.forecast import Forecast
 from prequent.contracts.histories import Histories
 from prequent.contracts.model import HistoryModel, Member
 from prequent.contracts.plugin import State, Task
 from prequent.discovery.part import Part
-from prequent.errors import InputError
+from prequent.errors import InputError, PluginError
 
 
 class Stage(HistoryModel):
@@ -38,7 +38,7 @@ class Stage(HistoryModel):
 
 
 class Wrapper(Stage):
-    """Changes the histories on their way in, or the values on their way out.
+    """Changes the histories on their way in, or the forecast on its way out.
 
     Its state is what it learned itself, and the inner stage as a `Member`.
     """
@@ -51,8 +51,9 @@ class Wrapper(Stage):
     def inward(self, learned: State, histories: Histories) -> Histories:
         return histories
 
-    def outward(self, learned: State, histories: Histories, values: Floats) -> Floats:
-        return values
+    def outward(self, learned: State, histories: Histories, forecast: Forecast) -> Forecast:
+        """Gets only the rows that did not fail."""
+        return forecast
 
     def check(self, task: Task) -> None:
         self.prepare(task)
@@ -65,7 +66,13 @@ class Wrapper(Stage):
     def predict(self, state: State, histories: Histories) -> Forecast:
         learned, inner = state
         forecast: Forecast = inner.forecast(self.inward(learned, histories))
-        return forecast.mapped(histories, lambda rows, values: self.outward(learned, rows, values))
+        if (made := ~forecast.failed).all():
+            return self.outward(learned, histories, forecast)
+        if type(self).outward is Wrapper.outward or not made.any():
+            return forecast
+        return forecast.placed(
+            made, self.outward(learned, histories.select(made), forecast.select(made))
+        )
 
     def dump(self, state: State) -> State:
         return state[1].model.dump(state[1].state)
@@ -109,19 +116,30 @@ class Leaf(Stage):
         ready = self.ready(histories)
         if ready.all():
             return self.forecast(state, histories)
-        reasons = {
-            name: InputError(
-                f"The history of {name!r} is shorter than the {self.reads:,} steps that the "
-                "forecaster reads. Give it more of the past."
-            )
-            for name in dict.fromkeys(histories.select(~ready).series)
-        }
-        none = Forecast(np.full((len(ready), len(self.task.steps)), np.nan), ~ready, reasons)
-        return (
-            none.placed(ready, self.forecast(state, histories.select(ready)))
-            if ready.any()
-            else none
+        problem = (
+            f"The history of {{!r}} is shorter than the {self.reads:,} steps that the forecaster "
+            "reads. Give it more of the past."
         )
+        parts = [Forecast.lacking(histories.select(~ready), problem.format)]
+        parts += [self.forecast(state, histories.select(ready))] if ready.any() else []
+        return Forecast.joined(parts).select(np.argsort(np.argsort(ready, kind="stable")))
+
+
+def checked(model: Part[Any], answer: Any, shape: tuple[int, int], task: Task) -> Forecast:
+    """What a model returned, if it is well formed. Paths are read as quantiles too."""
+    if not isinstance(answer, Forecast):
+        return Forecast(model.checked(answer, shape))
+    failed, quantiles, paths = np.asarray(answer.failed), answer.quantiles, answer.paths
+    if failed.shape != shape[:1] or failed.dtype != bool:
+        raise PluginError(f"{model} did not mark `failed` with a boolean for each row.")
+    if paths is not None:
+        paths = model.checked(paths, (*shape, max(np.shape(paths)[-1], 1)), ~failed)
+        if quantiles is None:
+            quantiles = np.moveaxis(np.quantile(paths, task.probabilities, axis=2), 0, 2)
+    if quantiles is not None:
+        quantiles = np.sort(model.checked(quantiles, (*shape, len(task.probabilities)), ~failed))
+    point = model.checked(answer.point, shape, ~failed)
+    return Forecast(point, failed, answer.reasons, quantiles if task.probabilities else None, paths)
 
 
 def leaf_of(stage: Stage) -> Leaf:

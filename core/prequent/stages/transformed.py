@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from prequent.arrays import Floats, Ints
+from prequent.contracts.forecast import Forecast
 from prequent.contracts.histories import Histories
 from prequent.contracts.plugin import State, Task
 from prequent.contracts.transform import Table, Transform
@@ -51,10 +52,12 @@ class Transformed(Wrapper):
         extend = partial(self._extended, learned, raw, panel, added, {})
         return replace(inward, extend=extend) if added else inward
 
-    def outward(self, learned: State, histories: Histories, values: Floats) -> Floats:
+    def outward(self, learned: State, histories: Histories, forecast: Forecast) -> Forecast:
         if histories.task.predict == "direction":
-            return values
-        return self._inverted(learned, histories.panel, histories.origins, values)
+            return forecast
+        return forecast.changed(
+            partial(self._inverted, learned, histories.panel, histories.origins)
+        )
 
     def settled(self, state: State) -> dict[str, Any]:
         return {"transforms": tuple(each.spec for each in self.transforms)}

@@ -17,7 +17,7 @@ from prequent.contracts.plugin import State, Task
 from prequent.contracts.strategy import Origins, Strategy
 from prequent.discovery.part import Part, identity
 from prequent.errors import InputError, PluginError
-from prequent.stages.stage import Leaf
+from prequent.stages.stage import Leaf, checked
 from prequent.windows.components import Components
 from prequent.windows.design import Design
 from prequent.windows.examples import LazyExamples, fit_standards, training_origins
@@ -97,12 +97,29 @@ class Windowed(Leaf):
         """`alter` changes the model's inputs, to measure what they contribute."""
         level, scales, outputs = state
         inputs = self._inputs(level, scales, histories)
-        heads = [partial(self._head, each, alter) for each in outputs]
+        strategy, own = self.strategy, not (self.strategy.plugin.feeds_back or self.design.separate)
 
         def predict(chunk: Ints) -> Forecast:
-            with self.strategy.blamed():
-                values = self.strategy.plugin.predict(heads, Batch(inputs, chunk), self.task)
-            return Forecast(self.strategy.checked(values, (len(chunk), len(self.task.steps))))
+            batch, made = Batch(inputs, chunk), dict[int, Floats]()
+
+            def head(place: int, layer: int, origins: Origins) -> Floats:
+                if origins is not batch:
+                    return self._head(outputs[place], alter, cast(Batch, origins))[:, :, 0]
+                if place not in made:
+                    made[place] = self._head(outputs[place], alter, batch)
+                return made[place][:, :, layer]
+
+            def arranged(layer: int) -> Floats:
+                heads = [partial(head, place, layer) for place in range(len(outputs))]
+                with strategy.blamed():
+                    values = strategy.plugin.predict(heads, batch, self.task)
+                return strategy.checked(values, (len(chunk), len(self.task.steps)))
+
+            # The strategy arranges each quantile as it does the point. Fed back or added up over
+            # components, quantiles would no longer be what they say.
+            point, depth = arranged(0), min((each.shape[2] for each in made.values()), default=1)
+            layers = [arranged(layer) for layer in range(1, depth if own else 1)]
+            return Forecast(point, quantiles=np.stack(layers, axis=2) if layers else None)
 
         return Forecast.joined(histories.context.map(predict, inputs.chunks(histories.origins)))
 
@@ -166,16 +183,21 @@ class Windowed(Leaf):
             return Output(steps, component, standards, self.model.plugin.fit(examples, context))
 
     def _head(
-        self, outputs: list[Output], alter: Callable[[Windows], Windows] | None, origins: Origins
+        self, outputs: list[Output], alter: Callable[[Windows], Windows] | None, batch: Batch
     ) -> Floats:
-        """Its outputs' changes, added to the anchor. For direction, the chance of a rise."""
-        batch, steps = cast(Batch, origins), outputs[0].steps
-        total = np.zeros((len(batch.origins), len(steps)))
+        """`(n, steps, 1 + quantiles)`: its outputs' changes, added to the anchor; or a chance."""
+        steps, total = outputs[0].steps, np.zeros(1)
         for output in outputs:
             windows = output.standards.apply(batch.windows(steps, output.component))
             with self.model.blamed():
-                values = self.model.plugin.predict(
+                answer = self.model.plugin.predict(
                     output.state, alter(windows) if alter else windows
                 )
-            total += output.standards.targets.invert(self.model.checked(values, total.shape))
-        return total if self.design.classifies else batch.anchors(steps) + total * batch.scale.unit
+            found = checked(self.model, answer, (len(batch.origins), len(steps)), self.task)
+            layers = [
+                found.point,
+                *(() if found.quantiles is None else np.moveaxis(found.quantiles, 2, 0)),
+            ]
+            total = total + output.standards.targets.invert(np.array(layers))
+        total = total if self.design.classifies else batch.anchors(steps) + total * batch.scale.unit
+        return np.moveaxis(total, 0, 2)

@@ -1,137 +1,135 @@
-"""Conformal intervals: each step's width is a quantile of that step's latest known errors."""
+"""Quantiles and paths for any forecaster, from the errors that it made on data it had not seen."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from prequent import (
     Context,
+    Distribution,
     Floats,
     Histories,
     InputError,
     Interval,
     Ints,
     Outcomes,
+    Rehearse,
     State,
+    Task,
     hookimpl,
 )
+from prequent_intervals import chances, recent, shapes
+from prequent_intervals.scales import Clues, expected, fit_powers, normal_scores
+from prequent_intervals.steps import Steps, fit_steps
 
-MEMORY = 500
-"""How many of a series' latest errors set its width."""
-BORROWED = 200
-"""A series with fewer errors than this makes up the number from the other series'."""
-_RATE = 0.2
-"""How far one miss at step 1 moves the quantile, as a share of the misses that its level allows.
-
-Later steps move less, since their misses come late and in runs.
-"""
-_SEED_ORIGINS = 20_000
-_ROWS_AT_ONCE = 2048
+_MOST_ORIGINS = 2000
+_MOST_ERRORS = 1_000_000
+SHARE = 1 / 3
+FITS = 1
 
 
 class Conformal(Interval):
-    """Symmetric bounds, from a quantile of the latest known errors at each step."""
+    """Signed errors of a backtest on the end of the training span, scaled by what each origin knew.
 
-    memory: ClassVar[int] = MEMORY
-
-    def fit(
-        self, histories: Histories, backtest: Callable[[Ints], Outcomes], context: Context
-    ) -> State:
-        """Absolute errors from the end of training: each series' `own`, and a `pool` from all."""
-        lengths, steps = histories.lengths, len(context.task.steps)
-        # A fifth of each series; up to a third of a short one, to have errors enough for 95%.
-        test = np.maximum(lengths // 5, np.minimum(lengths // 3, 40 + steps))
-        most = min(MEMORY, max(_SEED_ORIGINS // len(lengths), 20))
-        try:
-            outcomes = backtest(np.clip(test, steps, most + steps - 1))
-        except InputError as error:
-            reason = "." if error.key == ("backtest", "test") else f": {error.problem}"
-            context.note(f"The training span is too short to calibrate intervals on{reason}")
-            return {"own": {}, "pool": np.empty((0, steps))}
-        errors, flat = np.abs(outcomes.error), histories.flat()
-        own, pool = {}, [np.empty((0, steps))]
-        for series, rows in _runs(outcomes.series):
-            own[outcomes.names[series]] = errors[rows]
-            unit = _unit(flat.readings[flat.starts[series] : flat.stops[series]], histories)
-            pool += [errors[rows] / unit] if unit > 0 else []
-        sample = np.random.default_rng(context.seed).permutation(np.concatenate(pool))
-        return {"own": own, "pool": sample[:BORROWED]}
-
-    def bounds(
-        self, state: State, histories: Histories, outcomes: Outcomes
-    ) -> dict[float, tuple[Floats, Floats]]:
-        levels, errors, flat = histories.task.levels, outcomes.error, histories.flat()
-        widths = np.empty((len(levels), *errors.shape))
-        for series, rows in _runs(outcomes.series):
-            now, prior = flat.stops[rows], state["own"].get(outcomes.names[series], errors[:0])
-            if len(prior) < BORROWED and not (len(prior) and len(state["own"]) == 1):
-                unit = _unit(flat.readings[flat.starts[rows.start] : now[0]], histories)
-                prior = np.concatenate([state["pool"][: BORROWED - len(prior)] * unit, prior])
-            for column in range(errors.shape[1]):
-                due = np.searchsorted(now + column + 1, now, side="right")
-                pace = _RATE / math.sqrt(column + 1)
-                widths[:, rows, column] = _track(
-                    prior[:, column], errors[rows, column], due, levels, pace
-                )
-        nested = zip(levels, np.maximum.accumulate(widths, axis=0), strict=True)
-        return {level: (outcomes.forecast - w, outcomes.forecast + w) for level, w in nested}
-
-    def needs(self, level: float) -> str:
-        return f"{_fewest(level):,} known errors"
-
-
-def _runs(series: Ints) -> Iterator[tuple[int, slice]]:
-    edges = np.flatnonzero(np.diff(series, prepend=-1, append=-1)).tolist()
-    return ((int(series[first]), slice(first, stop)) for first, stop in pairwise(edges))
-
-
-def _unit(readings: Floats, histories: Histories) -> float:
-    """A series' mean absolute change; NaN if it has not moved yet."""
-    if not histories.task.horizon:
-        return 1.0
-    changes = np.abs(np.diff(readings[~np.isnan(readings)]))
-    return float(changes.mean()) if changes.any() else np.nan
-
-
-def _track(seed: Floats, errors: Floats, due: Ints, levels: Sequence[float], pace: float) -> Floats:
-    """`(levels, n)` widths for one step of one series. At origin `i`, `errors[:due[i]]` are known.
-
-    A width is the conformal quantile of the latest errors. Drift and tied errors bias that, so the
-    quantile's level rises with each miss and falls with each hit (adaptive conformal inference).
+    The scale follows the level, the recent changes, the place in the season and the model's own
+    spread, as far as the errors bear each out, and the latest errors adjust it.
     """
-    seed, errors, real = seed[~np.isnan(seed)], np.abs(errors), ~np.isnan(errors)
-    known = len(seed) + np.append(0, np.cumsum(real))[due]
-    memory = int(np.clip(known[-1], 1, MEMORY))
-    recent = sliding_window_view(
-        np.concatenate([np.full(memory, np.inf), seed, errors[real]]), memory
+
+    def memory(self, task: Task) -> int:
+        return 0 if task.predict == "direction" else recent.MEMORY
+
+    def fit(self, histories: Histories, rehearse: Rehearse, context: Context) -> State:
+        task, lengths = context.task, histories.lengths
+        most = min(_MOST_ORIGINS, max(_MOST_ERRORS // (len(lengths) * len(task.steps)), 20))
+        counts = np.clip((SHARE * lengths).astype(np.int64) // task.stride, 1, most)
+        try:
+            tried, outcomes = rehearse(counts, FITS)
+        except InputError as error:
+            cause = "" if error.key == ("backtest", "test") else f" {error.problem}"
+            context.note(f"The training span is too short to measure the errors on.{cause}")
+            return None
+        if task.predict == "direction":
+            return chances.fit_odds(outcomes)
+        return _calibration(tried, outcomes, context.seed)
+
+    def predict(self, state: State, histories: Histories, outcomes: Outcomes) -> Distribution:
+        clues = Clues(histories, outcomes)
+        if state is None:
+            # With no error to go by, a random walk's, widened as for a spread from two of them.
+            state = _calibration(histories, replace(outcomes, actual=outcomes.actual * np.nan), 0)
+            clues.unit = clues.unit if histories.task.horizon else clues.unit * np.nan
+        steps, scale = (
+            Steps(*state["steps"]),
+            expected(clues, state["powers"], outcomes.actual.shape),
+        )
+        sizes = recent.sizes_of(_standard(outcomes, scale, steps))
+        factors = recent.factors(sizes, histories, outcomes, steps.overlap, state["recent"])
+        centre, spread = outcomes.forecast + scale * steps.centre, scale * steps.spread * factors
+        scores = normal_scores(np.array(histories.task.probabilities))
+        return _Scaled(centre, spread, shapes.at(state["shapes"], scores), state["paths"])
+
+    def chances(self, state: State, histories: Histories, outcomes: Outcomes) -> Floats:
+        return chances.calibrated(np.zeros(2) if state is None else state, outcomes)
+
+    def needs(self, probability: float) -> str:
+        return "a series that has moved, or at horizon 0 some errors"
+
+
+@dataclass(frozen=True)
+class _Scaled(Distribution):
+    """The same standardised errors at every origin, moved and stretched."""
+
+    centre: Floats
+    spread: Floats
+    standard_quantiles: Floats
+    standard_paths: Floats
+
+    def quantiles(self, rows: Ints) -> Floats:
+        return self.centre[rows, :, None] + self.spread[rows, :, None] * self.standard_quantiles
+
+    def paths(self, rows: Ints) -> Floats:
+        return self.centre[rows, :, None] + self.spread[rows, :, None] * self.standard_paths
+
+
+def _calibration(histories: Histories, outcomes: Outcomes, seed: int) -> dict[str, Any]:
+    task, clues = histories.task, Clues(histories, outcomes)
+    # Where the naive forecast stood in, the errors say nothing of the forecaster.
+    outcomes = replace(
+        outcomes, actual=np.where(outcomes.fallback[:, None], np.nan, outcomes.actual)
     )
-    counts, sizes, dues = np.minimum(known, memory).tolist(), errors.tolist(), due.tolist()
-    aims = [level / 100 for level in levels]
-    widths: list[list[float]] = [[] for _ in levels]
-    for first in range(0, len(due), _ROWS_AT_ONCE):
-        ordered = np.sort(recent[known[first : first + _ROWS_AT_ONCE]], axis=1)
-        for place, level in enumerate(levels):
-            goal, aim, found = level / 100, aims[place], widths[place]
-            fewest, rate = _fewest(level), pace * min(goal, 1 - goal)
-            for row in range(first, first + len(ordered)):
-                for earlier in range(dues[row - 1] if row else 0, dues[row]):
-                    if not math.isnan(sizes[earlier] + found[earlier]):
-                        aim += rate * (goal - (sizes[earlier] <= found[earlier]))
-                        aim = min(max(aim, goal / 2), 1)
-                count = counts[row]
-                rank = min(math.ceil(aim * (count + 1) - 1e-9), count)
-                found.append(ordered.item(row - first, rank - 1) if count >= fewest else math.nan)
-            aims[place] = aim
-    return np.array(widths)
+    errors, powers = outcomes.error, dict[str, float]()
+    scale = expected(clues, powers, errors.shape)
+    steps = fit_steps(_over(errors, scale), outcomes.series, task.stride)
+    weights = 1 / steps.overlap / (1 / steps.overlap).sum()
+    powers = fit_powers(
+        clues, errors - scale * steps.centre, np.broadcast_to(weights, errors.shape)
+    )
+    scale = expected(clues, powers, errors.shape)
+    steps = fit_steps(_over(errors, scale), outcomes.series, task.stride)
+    standard = _standard(outcomes, scale, steps)
+    sizes = recent.sizes_of(standard)
+    nothing = recent.remember(sizes[:0], outcomes.select(slice(0)))
+    standard /= recent.factors(sizes, histories, outcomes, steps.overlap, nothing)
+    # Forecasts that can hardly miss, as of sunshine at night, must not narrow the others' shape.
+    relative = np.nan_to_num(_over(scale, clues.unit))
+    heft = np.minimum(_over(relative, relative.mean(axis=0)), 1)
+    found = shapes.fit_shapes(standard, np.nan_to_num(heft), steps)
+    return {
+        "powers": powers,
+        "steps": list(steps),
+        "shapes": found,
+        "paths": shapes.sample_paths(standard, found, seed) if task.questions else None,
+        "recent": recent.remember(sizes, outcomes),
+    }
 
 
-def _fewest(level: float) -> int:
-    """How many errors it takes for their largest to reach a level."""
-    return math.ceil(level / (100 - level) - 1e-9)
+def _standard(outcomes: Outcomes, scale: Floats, steps: Steps) -> Floats:
+    return _over(_over(outcomes.error, scale) - steps.centre, steps.spread)
+
+
+def _over(values: Floats, scale: Floats) -> Floats:
+    return values / np.where(scale > 0, scale, np.nan)
 
 
 @hookimpl

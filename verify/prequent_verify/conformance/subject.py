@@ -21,7 +21,7 @@ _WATCHED = {
     "decomposer": ("decompose",),
     "transform": ("fit", "apply", "invert"),
     "metric": ("score", "loss"),
-    "interval": ("bounds",),
+    "interval": ("predict",),
     "loader": ("load", "read"),
 }
 

@@ -1,0 +1,130 @@
+"""From a forecaster's output to what is reported, in a backtest and live: quantiles and answers."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from prequent.arrays import Floats, Ints
+from prequent.contracts.forecast import Forecast
+from prequent.contracts.histories import Histories
+from prequent.contracts.interval import Distribution, Interval
+from prequent.contracts.metric import Answer, Outcomes
+from prequent.contracts.plugin import Plugins, Question, State, Task
+from prequent.discovery.part import Part
+from prequent.engine.limits import Limits
+from prequent.errors import PluginError
+from prequent.spec.forecaster import Forecaster
+
+_STEPS_AT_ONCE = 2**11
+"""Origins times steps whose paths are held together."""
+
+
+def interval_of(spec: Forecaster, task: Task, registry: Plugins) -> Part[Interval] | None:
+    """The forecaster's interval method, if the task has a use for one."""
+    interval: Part[Interval] = Part.build(registry, Interval, spec.interval, "interval")
+    used = task.probabilities or task.questions or task.predict == "direction"
+    return interval.prepared(task) if used else None
+
+
+def asking(interval: Part[Interval] | None, task: Task) -> Task:
+    """The task as the model gets it under this interval method."""
+    return replace(task, own_quantiles=bool(interval and interval.plugin.passes_through))
+
+
+def beside(actual: Outcomes, forecast: Forecast, histories: Histories) -> Outcomes:
+    """What happened, with a forecaster's own output. Its point is kept within the range."""
+    own = () if forecast.quantiles is None else np.moveaxis(forecast.quantiles, 2, 0)
+    return replace(
+        actual,
+        forecast=Limits.at(histories).clipped(forecast.point),
+        fallback=forecast.failed,
+        quantiles=dict(zip(histories.task.probabilities, own, strict=False)),
+        paths=forecast.paths,
+        probability=forecast.probability,
+    )
+
+
+def distributed(
+    interval: Part[Interval],
+    states: Iterable[tuple[State, Ints]],
+    histories: Histories,
+    outcomes: Outcomes,
+    wanted: Ints | None = None,
+) -> Outcomes:
+    """The `wanted` rows as the interval method has them. Each state serves the series beside it."""
+    task, limits = histories.task, Limits.at(histories)
+    kept = outcomes if wanted is None else outcomes.select(wanted)
+    wanted = np.arange(len(histories)) if wanted is None else wanted
+    quantiles = np.empty((len(task.probabilities), *kept.forecast.shape))
+    answers = np.full((len(task.questions), 1 + len(task.probabilities), len(wanted)), np.nan)
+    chances = np.empty(kept.forecast.shape) if task.predict == "direction" else None
+    for state, series in states:
+        served = np.isin(outcomes.series, series)
+        places = np.flatnonzero(served[wanted])
+        rows, own = (np.cumsum(served) - 1)[wanted[places]], limits.select(wanted[places])
+        chosen = slice(None) if served.all() else served
+        given = (state, histories.select(chosen), outcomes.select(chosen))
+        with interval.blamed():
+            if chances is not None:
+                chances[places] = interval.plugin.chances(*given)[rows]
+                continue
+            distribution = interval.plugin.predict(*given)
+            found = np.asarray(distribution.quantiles(rows), np.float64)
+            if found.shape != (len(rows), len(task.steps), len(quantiles)) or np.isinf(found).any():
+                raise PluginError(f"{interval} did not give each quantile of each forecast.")
+            quantiles[:, places] = np.moveaxis(own.rounded(np.sort(found, axis=2)), 2, 0)
+            for some, paths in _paths(distribution, rows, own, task):
+                answers[:, :, places[some]] = [
+                    _answer(each, paths, task) for each in task.questions
+                ]
+    for probability, each in zip(task.probabilities, quantiles, strict=True):
+        if lacking := np.isnan(each).sum():
+            histories.note(
+                f"{lacking:,} of {each.size:,} forecasts have no {task.naming(probability)}, "
+                f"which takes {interval.plugin.needs(probability)}."
+            )
+    return reported(kept, task, list(quantiles), list(answers), chances)
+
+
+def reported(
+    outcomes: Outcomes,
+    task: Task,
+    quantiles: list[Floats],
+    answers: list[Floats],
+    chances: Floats | None,
+) -> Outcomes:
+    """With `(n, steps)` for each probability, and `(1 + probabilities, n)` for each question."""
+    by_probability = dict(zip(task.probabilities, quantiles, strict=True))
+    return replace(
+        outcomes,
+        quantiles=by_probability,
+        bounds=task.bounds(by_probability),
+        paths=None,
+        probability=chances,
+        answers={
+            question.name: Answer(
+                question,
+                question.of(outcomes.actual),
+                mean,
+                dict(zip(task.probabilities, rest, strict=True)),
+            )
+            for question, (mean, *rest) in zip(task.questions, answers, strict=True)
+        },
+    )
+
+
+def _paths(
+    distribution: Distribution, rows: Ints, limits: Limits, task: Task
+) -> Iterator[tuple[slice, Floats]]:
+    size = max(1, _STEPS_AT_ONCE // len(task.steps))
+    for first in range(0, len(rows) if task.questions else 0, size):
+        some = slice(first, first + size)
+        yield some, limits.select(some).rounded(distribution.paths(rows[some]))
+
+
+def _answer(question: Question, paths: Floats, task: Task) -> Floats:
+    """`(1 + probabilities, n)`: the mean over the paths, then for a total its quantiles."""
+    values = question.of(paths)
+    spread = np.quantile(values, task.probabilities, axis=1, method="inverted_cdf")
+    return np.vstack([values.mean(axis=1), spread if question.kind == "total" else spread * np.nan])

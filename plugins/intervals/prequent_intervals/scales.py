@@ -1,0 +1,183 @@
+"""How large an error to expect of each forecast, from what was known at its origin."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from prequent import Floats, Histories, Ints, Outcomes, ranges
+
+_LONG = 100
+_SEASONS = 12
+_STILL = 10
+"""A series that has not moved in this many readings is taken to be constant."""
+
+
+class Prior(NamedTuple):
+    """What a clue's power is taken to be before any error is seen, and how surely."""
+
+    mean: float
+    spread: float
+
+
+PRIORS = {
+    "latest changes": Prior(0.0, 0.15),
+    "latest changes, at the first steps": Prior(0.0, 0.15),
+    "recent changes": Prior(0.0, 0.2),
+    "level": Prior(1.0, 0.3),
+    "forecast": Prior(0.5, 0.3),
+    "place in the season": Prior(0.0, 0.3),
+    "distance from earlier seasons": Prior(0.0, 0.3),
+    "model": Prior(0.5, 0.3),
+}
+
+
+@dataclass(frozen=True)
+class _Means:
+    """Means of a column over the rows before each origin, never reaching into another series."""
+
+    sums: Floats
+    counts: Ints
+    starts: Ints
+    stops: Ints
+
+    @classmethod
+    def of(cls, values: Floats, series: Ints, starts: Ints, stops: Ints) -> "_Means":
+        real = ~np.isnan(values)
+        # Series by series, since one of a vast size would swamp the digits of the next.
+        sums = pd.Series(np.where(real, values, 0)).groupby(series, sort=False).cumsum()
+        return cls(sums.to_numpy(np.float64), np.append(0, np.cumsum(real)), starts, stops)
+
+    def count(self, steps: int) -> Ints:
+        return self.counts[self.stops] - self.counts[np.maximum(self.stops - steps, self.starts)]
+
+    def last(self, steps: int) -> Floats:
+        """`(n, 1)`; NaN where there is no value."""
+        before = self.stops - 1 - steps
+        earlier = np.where(before >= self.starts, self.sums[np.maximum(before, 0)], 0)
+        with np.errstate(invalid="ignore"):
+            return (np.maximum(self.sums[self.stops - 1] - earlier, 0) / self.count(steps))[:, None]
+
+
+class Clues:
+    """A unit for each origin, and logarithms of ratios that tell of larger or smaller errors."""
+
+    def __init__(self, histories: Histories, outcomes: Outcomes) -> None:
+        self._outcomes, self._task, flat = outcomes, histories.task, histories.flat()
+        self.unit: Floats = np.ones((len(histories), 1))
+        """`(n, 1)`: the usual change in a step. 0 for a constant series, NaN if too new to say."""
+        if not self._task.horizon:
+            return
+        self._season = season = self._task.season or 1
+        self._long = max(_LONG // season, 4) * season
+        self._readings, self._starts, self._stops = flat.readings, flat.starts, flat.stops
+        self._series = np.searchsorted(
+            np.unique(flat.starts), np.arange(len(flat.readings)), "right"
+        )
+        # Each change is from the last reading before, so that gaps hide none.
+        latest = pd.Series(flat.readings).groupby(self._series, sort=False).ffill()
+        before = latest.groupby(self._series, sort=False).shift().to_numpy(np.float64)
+        self._changes = self._means(np.abs(flat.readings - before))
+        ever = self._changes.last(len(flat.readings))
+        unit = np.fmax(self._changes.last(self._long), ever / 10)
+        known = (unit > 0) | (self._changes.count(len(flat.readings)) >= _STILL)[:, None]
+        self.unit = np.where(known, unit, np.nan)
+
+    def __iter__(self) -> Iterator[tuple[str, Floats]]:
+        """Each clue that applies, as `(n, steps)` or `(n, 1)`."""
+        if self._task.horizon:
+            yield from self._from_readings()
+        if len(self._outcomes.quantiles) > 1:
+            low, *_, high = self._outcomes.quantiles.values()
+            width = (high - low) / np.ptp(normal_scores(np.array(list(self._outcomes.quantiles))))
+            yield "model", _ratio(width, self.unit, 0.02)
+
+    def _from_readings(self) -> Iterator[tuple[str, Floats]]:
+        short = -(-12 // self._season) * self._season
+        recent = self._changes.last(short)
+        latest = _ratio(self._changes.last(3), recent, 0.3)
+        yield "latest changes", latest
+        yield "latest changes, at the first steps", latest / np.array(self._task.steps)
+        yield "recent changes", _ratio(recent, self.unit, 0.1)
+        levels = self._means(np.abs(self._readings))
+        signed = self._means((self._readings < 0).astype(np.float64)).last(self._long) > 0
+        level = np.where(signed, np.nan, levels.last(short))
+        yield "level", _ratio(level, levels.last(self._long), 0.05)
+        yield "forecast", _ratio(np.abs(self._outcomes.forecast), level, 0.1)
+        if self._season > 1:
+            yield from self._from_seasons()
+
+    def _from_seasons(self) -> Iterator[tuple[str, Floats]]:
+        readings, season, steps = self._readings, self._season, np.array(self._task.steps)
+        changes = np.full(len(readings), np.nan)
+        changes[season:] = np.abs(readings[season:] - readings[:-season])
+        changes[
+            ranges(firsts := np.unique(self._starts), np.full(len(firsts), season)).clip(
+                max=len(changes) - 1
+            )
+        ] = np.nan
+        usual = self._means(changes).last(_SEASONS * season)
+        # Each sum starts as if one season had shown the usual change.
+        moved, missed = np.zeros((2, *self._outcomes.forecast.shape)) + usual / 2
+        counts = np.full(moved.shape, 0.5)
+        latest = self._stops[:, None] - 1 - (-steps % season)
+        for back in range(_SEASONS):
+            rows = np.maximum(latest - back * season, self._starts[:, None])
+            change = changes[rows]
+            real = ~np.isnan(change)
+            np.add(moved, change, out=moved, where=real)
+            np.add(missed, np.abs(readings[rows] - self._outcomes.forecast), out=missed, where=real)
+            counts += real
+        yield "place in the season", _ratio(moved / counts, usual, 0)
+        yield "distance from earlier seasons", _ratio(missed, moved, 0)
+
+    def _means(self, values: Floats) -> _Means:
+        return _Means.of(values, self._series, self._starts, self._stops)
+
+
+def expected(clues: Clues, powers: dict[str, float], shape: tuple[int, ...]) -> Floats:
+    """`(n, steps)`: the size of each error, but for a factor at each step."""
+    logs = np.zeros(shape)
+    for name, clue in clues:
+        logs += powers.get(name, PRIORS[name].mean) * clue
+    return clues.unit * np.exp(logs)
+
+
+def fit_powers(clues: Clues, errors: Floats, weights: Floats) -> dict[str, float]:
+    """Regress the errors' logarithmic size on the clues. `weights` count independent errors."""
+    named = {name: np.broadcast_to(clue, errors.shape) for name, clue in clues}
+    with np.errstate(all="ignore"):
+        roots = np.sqrt(np.abs(errors) / clues.unit)
+    real = np.isfinite(roots)
+    means, spreads = np.reshape([PRIORS[name] for name in named], (-1, 2)).T
+    powers = means.copy()
+    if named and np.nansum(roots[real]):
+        weights, roots = np.where(real, weights, 0), np.where(real, roots, 0)
+        totals = np.maximum(weights.sum(axis=0), 1e-12)
+        design = np.array([each - (each * weights).sum(axis=0) / totals for each in named.values()])
+        flat = design.reshape(len(named), -1)
+        precision = (flat * weights.ravel()) @ flat.T + np.diag(spreads**-2)
+        # Fisher scoring on square roots, which one vast error sways little and zeros do not upset.
+        for _ in range(8):
+            relative = roots * np.exp(-np.tensordot(powers, design, 1) / 2)
+            relative /= np.maximum((relative * weights).sum(axis=0) / totals, 1e-12)
+            misfit = 2 * (np.minimum(relative, 4) - 1) * weights
+            powers += np.linalg.solve(
+                precision, flat @ misfit.ravel() - (powers - means) / spreads**2
+            )
+    return dict(zip(named, powers.clip(-1, 1.5).tolist(), strict=True))
+
+
+def normal_scores(probabilities: Floats) -> Floats:
+    from scipy.special import ndtri
+
+    return np.asarray(ndtri(probabilities))
+
+
+def _ratio(size: Floats, usual: Floats, floor: float) -> Floats:
+    """Its logarithm, kept finite by a floor in units of the usual; 0 where either is unknown."""
+    with np.errstate(all="ignore"):
+        logs = np.log((size / usual + floor) / (1 + floor))
+    return np.where(np.isfinite(logs), logs, 0).clip(-5, 5)
