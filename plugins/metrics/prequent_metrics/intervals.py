@@ -5,6 +5,7 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 
 from prequent import Floats, InputError, Metric, Outcomes, Score, Task, hookimpl
+from prequent_metrics.missing import mean_of_given
 
 
 class Coverage(Metric):
@@ -27,6 +28,7 @@ class Winkler(Coverage):
     """The interval's width, plus `2 / (1 - level)` times the distance by which it misses."""
 
     better: ClassVar[Literal["lower"]] = "lower"
+    probabilistic: ClassVar[bool] = True
 
     def score(self, outcomes: Outcomes) -> dict[str, Score]:
         scores = {level: _winkler(outcomes, level) for level in outcomes.bounds}
@@ -47,9 +49,7 @@ def _winkler(outcomes: Outcomes, level: float) -> Floats:
 
 
 def _mean(values: Floats, outcomes: Outcomes) -> Score:
-    dropped = np.isnan(values).sum() - np.isnan(outcomes.actual).sum()
-    reason = f"{dropped:,} forecasts have no interval and are left out."
-    return Score.mean(values, reason if dropped else None)
+    return mean_of_given(values, outcomes.actual, "interval")
 
 
 @hookimpl

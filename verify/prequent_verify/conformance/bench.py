@@ -31,6 +31,7 @@ CHECKED = "checked"
 HORIZON = 3
 TEST = 12
 SERIES = ("a", "b")
+QUANTILES = (0.2, 0.5, 0.8)
 
 _LINEAR = "conformance-linear"
 _LENGTHS = (96, 3000)
@@ -39,6 +40,8 @@ _TASKS: tuple[dict[str, Any], ...] = (
     {"levels": [80]},
     {"predict": "direction"},
     {"horizon": 0},
+    {"quantiles": QUANTILES},
+    {"quantiles": QUANTILES, "questions": {"sum": {"total": 2}, "high": {"above": 24}}},
 )
 
 

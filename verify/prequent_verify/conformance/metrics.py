@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from prequent import Floats, Metric, Outcomes, Score
+from prequent import Answer, Floats, Metric, Outcomes, Score
 from prequent_verify.conformance.bench import CHECKED, Bench
 from prequent_verify.conformance.check import require, require_close
 
@@ -23,9 +23,18 @@ def gaps(bench: Bench) -> str:
     for score in scores:
         explained = score.reason or not np.isnan(score.overall)
         require(explained, "With gaps in the actuals, the score is NaN and gives no `reason`.")
-    forecast = np.where(np.isnan(outcomes.actual), 1 - outcomes.forecast, outcomes.forecast)
+
+    def moved(values: Floats) -> Floats:
+        return np.where(np.isnan(outcomes.actual), 1 - values, values)
+
+    changed = replace(
+        outcomes,
+        forecast=moved(outcomes.forecast),
+        quantiles={each: moved(values) for each, values in outcomes.quantiles.items()},
+        probability=None if outcomes.probability is None else moved(outcomes.probability),
+    )
     require_close(
-        [score.overall for score in _scores(metric, replace(outcomes, forecast=forecast))],
+        [score.overall for score in _scores(metric, changed)],
         [score.overall for score in scores],
         "The score changed with forecasts that have no actual",
     )
@@ -40,8 +49,7 @@ def ranking(bench: Bench) -> str:
     poor = np.abs(exact - odd) if bench.result.task.predict == "direction" else exact + 20 * odd - 9
 
     def overall(forecast: Floats) -> float:
-        bounds = dict.fromkeys(outcomes.bounds, (forecast - 1, forecast + 1))
-        return _scores(metric, replace(outcomes, forecast=forecast, bounds=bounds))[0].overall
+        return _scores(metric, _forecasting(outcomes, forecast))[0].overall
 
     good, bad = overall(exact), overall(poor)
     require(
@@ -50,6 +58,27 @@ def ranking(bench: Bench) -> str:
         f"{metric.better!r}.",
     )
     return f"Exact forecasts rank first, {metric.better} being better."
+
+
+def _forecasting(outcomes: Outcomes, forecast: Floats) -> Outcomes:
+    """With this forecast, and the bounds, quantiles, chances and answers of one who trusts it."""
+
+    def around(centre: Floats) -> dict[float, Floats]:
+        return {each: centre + each - 0.5 for each in outcomes.quantiles}
+
+    def answered(answer: Answer) -> Answer:
+        value = answer.question.of(forecast)
+        quantiles = around(value) if answer.question.kind == "total" else answer.quantiles
+        return replace(answer, forecast=value, quantiles=quantiles)
+
+    return replace(
+        outcomes,
+        forecast=forecast,
+        bounds=dict.fromkeys(outcomes.bounds, (forecast - 1, forecast + 1)),
+        quantiles=around(forecast),
+        answers={name: answered(each) for name, each in outcomes.answers.items()},
+        probability=None if outcomes.probability is None else 0.1 + 0.8 * forecast,
+    )
 
 
 def _prepared(bench: Bench) -> tuple[Metric, Outcomes]:

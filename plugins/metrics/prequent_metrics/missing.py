@@ -1,0 +1,12 @@
+"""Averaging where some forecasts lack what is scored."""
+
+import numpy as np
+
+from prequent import Floats, Score
+
+
+def mean_of_given(values: Floats, actual: Floats, what: str) -> Score:
+    """Average `(n, steps)` values, and count those that have an actual but are NaN."""
+    dropped = (~np.isnan(actual)).sum() - (~np.isnan(values)).sum()
+    reason = f"{dropped:,} forecasts have no {what} and are left out."
+    return Score.mean(values, reason if dropped else None)
