@@ -59,6 +59,8 @@ def run(
     season: Annotated[int | None, _about("Steps in a season; 1 for none.")] = None,
     test: Annotated[str | None, _about("The test span: 20%, N steps, or a date.")] = None,
     predict: Annotated[str | None, _about("value or direction.")] = None,
+    range: Annotated[str | None, _about("What the target can be: LOW,HIGH, as in 0,null.")] = None,
+    quantiles: Annotated[list[str] | None, _about("Such as 0.05,0.5,0.95. Repeatable.")] = None,
 ) -> None:
     """Backtest, refit the best forecaster on all the data, forecast, and save it."""
     from prequent_cli.hosting import hosting
@@ -85,9 +87,11 @@ def run(
         timezone=timezone,
         date_order=date_order,
         decimal=decimal,
+        range=None if range is None else _ends(range),
         reader={"name": "excel" if sheet else "csv", **reader} if reader else None,
     )
     keys = _given(horizon=horizon, predict=predict, season=season, backtest=test and {"test": test})
+    keys |= _given(quantiles=quantiles and ",".join(quantiles).split(","))
     file, several = files[0], len(files) > 1
     is_run_file = not several and Path(file).suffix.lower() in (".yaml", ".yml")
     if is_run_file and (data or keys):
@@ -143,26 +147,35 @@ def forecast(
     data: Annotated[list[Path], Option(metavar="FILE", help="The data up to now. Repeatable.")],
     out: Annotated[Path | None, Option(metavar="CSV", help="Default: standard output.")] = None,
 ) -> None:
-    """Forecast from new data with a saved forecaster, with no refit."""
+    """Forecast from new data with a saved forecaster, with no refit, and answer its questions."""
     from prequent_cli.hosting import hosting
-    from prequent_cli.outputs import check_file, write_file
-    from prequent_cli.ownership import FORECAST
+    from prequent_cli.outputs import answers_beside, check_file, write_files
+    from prequent_cli.ownership import ANSWERS, FORECAST
     from prequent_cli.sheets import as_csv
-    from prequent_cli.summary import show_forecast
+    from prequent_cli.summary import show_answers, show_forecast
 
     model = model / "model.prequent" if model.is_dir() else model
     if out:
         check_file(out, FORECAST, model, *data)
     with hosting() as host:
-        table = prequent.load(model, host["registry"]).forecast(data if len(data) > 1 else data[0])
+        fitted, source = prequent.load(model, host["registry"]), data if len(data) > 1 else data[0]
+        questions = fitted.task.questions
+        beside = answers_beside(out, model, *data) if out and questions else None
+        table = fitted.forecast(source)
+        answers = fitted.answers(source) if questions else None
     if out:
-        write_file(out, FORECAST, as_csv(table))
+        files = {out: (FORECAST, as_csv(table))}
+        if beside and answers is not None:
+            files[beside] = (ANSWERS, as_csv(answers))
+        write_files(files)
         show_forecast(table)
     elif sys.stdout.isatty():
         as_csv(table)(text := io.BytesIO())
         say(text.getvalue().decode().removesuffix("\n"))
     else:
         as_csv(table)(typer.get_binary_stream("stdout"))
+    if answers is not None:
+        show_answers(answers, questions, sys.stdout if out else sys.stderr)
 
 
 def audit(
@@ -209,6 +222,13 @@ def init(
 
 def _from_file(file: Path) -> Callable[[Host], Study]:
     return lambda host: Study(Run.from_yaml(file), **host)
+
+
+def _ends(text: str) -> list[str | None]:
+    ends = [each.strip() for each in text.split(",")]
+    if len(ends) != 2:
+        raise InputError(f"--range: Give LOW,HIGH, such as 0,100 or 0,null, not {text!r}.")
+    return [None if each.lower() in ("", "null") else each for each in ends]
 
 
 def _given(**options: Any) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from prequent import InputError, PrequentError, Run
-from prequent_cli.ownership import HIDDEN, MANIFEST, Ledger, manifest
+from prequent_cli.ownership import ANSWERS, HIDDEN, MANIFEST, Ledger, manifest
 from prequent_cli.swapping import BlockedError, Write, held, locked, stage, swap
 
 BACKTESTED = (
@@ -21,6 +21,8 @@ BACKTESTED = (
     *("losses.csv", "published.csv", "report.html", "result.prequent"),
 )
 RESULTS = (*BACKTESTED, "forecast.csv", "model.prequent")
+ANSWERED = ("backtest_answers.csv", "answers.csv")
+"""What a run with `questions` adds: from the backtest, and live."""
 
 _PARTIAL = f".{'[0-9a-f]' * 12}.partial"
 
@@ -58,22 +60,47 @@ def check_file(path: Path, kind: re.Pattern[bytes], *inputs: Path) -> None:
     _refuse_foreign(path.parent, [path.name], kind)
 
 
+def answers_beside(forecast: Path, *inputs: Path) -> Path:
+    """Where the answers go that belong to a forecast. Refuses a place that cannot take them."""
+    path = forecast.with_name("answers.csv")
+    if forecast.name.lower() == path.name:
+        raise InputError(f"The answers go to {path}. Give the forecast another name with --out.")
+    if forecast.name != "forecast.csv" and path.name in manifest(path.parent).get("files", ()):
+        raise InputError(f"{path} belongs to the run in that folder. Choose another --out folder.")
+    check_file(path, ANSWERS, *inputs)
+    return path
+
+
 def write_file(path: Path, kind: re.Pattern[bytes], write: Write) -> None:
-    """If something has come in the way, the work is kept under another name, and that is raised."""
+    write_files({path: (kind, write)})
 
-    def put(name: str) -> None:
-        with locked(path.parent):
-            staged, ledger = stage(path.parent, {name: write}), Ledger(path.parent)
-            _check_way(path.parent, ledger, [name], kind)
-            swap(path.parent, ledger, staged)
 
-    with _explained(path):
+def write_files(files: Mapping[Path, tuple[re.Pattern[bytes], Write]]) -> None:
+    """Write files that belong together, in one folder: all of them or none.
+
+    If something has come in the way, the work is kept under other names, and that is raised.
+    """
+    first = next(iter(files))
+    folder, (kinds, writes) = first.parent, zip(*files.values(), strict=True)
+
+    def put(paths: Iterable[Path]) -> None:
+        names = [path.name for path in paths]
+        with locked(folder):
+            staged, ledger = stage(folder, dict(zip(names, writes, strict=True))), Ledger(folder)
+            for name, kind in zip(names, kinds, strict=True):
+                _check_way(folder, ledger, [name], kind)
+            swap(folder, ledger, staged)
+
+    with _explained(first):
         try:
-            put(path.name)
+            put(files)
         except BlockedError as blocked:
-            spare = next(each for each in _numbered(path) if not os.path.lexists(each))
-            put(spare.name)
-            raise PrequentError(f"{blocked} The new one is {spare}.") from None
+            numbered = zip(*map(_numbered, files), strict=False)
+            spares = next(each for each in numbered if not any(map(os.path.lexists, each)))
+            put(spares)
+            new = "one is" if len(spares) == 1 else "ones are"
+            where = " and ".join(map(str, spares))
+            raise PrequentError(f"{blocked} The new {new} {where}.") from None
 
 
 @contextmanager
@@ -112,7 +139,7 @@ def write_results(
 
 
 def _holds_results(folder: Path) -> bool:
-    return any(map(Ledger(folder).wrote, (MANIFEST, *RESULTS)))
+    return any(map(Ledger(folder).wrote, (MANIFEST, *RESULTS, *ANSWERED)))
 
 
 def _put_aside(
@@ -142,7 +169,7 @@ def _put_run(folder: Path, files: Mapping[str, Write], described: Mapping[str, A
 def _retired(folder: Path, ledger: Ledger, files: Collection[str]) -> dict[str, str]:
     """The earlier run's results that `files` do not replace, by their paths in `earlier/`."""
     listed = manifest(folder).get("files", ())
-    stale = [each for each in RESULTS if each in listed and each not in files]
+    stale = [each for each in (*RESULTS, *ANSWERED) if each in listed and each not in files]
     stale = list(filter(ledger.wrote, stale))
 
     def has_room(place: Path) -> bool:

@@ -32,9 +32,10 @@ def _flag(key: Key) -> str:
 def _study(data: Mapping[str, Any], keys: Mapping[str, Any], host: Host) -> Study:
     keys = dict(keys)
     direction = keys.get("predict") == "direction"
-    keys["metrics"] = ["accuracy", "f1"] if direction else ["mae", "rmse", "mase", "coverage"]
+    keys["metrics"] = ["accuracy", "f1", "brier"]
     if not direction:
         keys["levels"] = [80, 95]
+        keys["metrics"] = ["mae", "rmse", "mase", "coverage", *["pinball"] * ("quantiles" in keys)]
     study = Study(Run(data=data, forecasters={}, **keys), **host)
     found = study.layout.model_dump(include={"time", "frequency", "date_order", "decimal"})
     if not study.layout.dated:

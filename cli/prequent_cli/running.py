@@ -24,6 +24,7 @@ from prequent import (
 )
 from prequent_cli import summary
 from prequent_cli.outputs import (
+    ANSWERED,
     BACKTESTED,
     RESULTS,
     as_text,
@@ -52,6 +53,7 @@ class Findings:
     started: float
     error: IncompleteError | None = None
     forecast: pd.DataFrame | None = None
+    answers: pd.DataFrame | None = None
     files: dict[str, Write] = field(default_factory=dict)
 
     @contextmanager
@@ -87,7 +89,9 @@ def carry_out(
             registry, cancel = host["registry"], host["cancel"]
             assert registry
             assert cancel
-            names = RESULTS if live else BACKTESTED
+            names = list(RESULTS if live else BACKTESTED)
+            if study.run.questions:
+                names += ANSWERED if live else ANSWERED[:1]
             for name in (*names, MANIFEST):
                 check_place(out / name, *data_files(study.run))
             study.check()
@@ -129,6 +133,10 @@ def _forecast(study: Study, findings: Findings) -> None:
     with findings.attempting("saved model"):
         model = fitted.to_bytes()
         findings.files["model.prequent"] = lambda file: file.write(model)
+    if fitted.task.questions:
+        with findings.attempting("table of answers"):
+            findings.answers = fitted.answers()
+            findings.files["answers.csv"] = as_csv(findings.answers)
 
 
 def _conclude(findings: Findings, out: Path, extra: Extra, versions: Mapping[str, str]) -> None:
@@ -136,7 +144,7 @@ def _conclude(findings: Findings, out: Path, extra: Extra, versions: Mapping[str
     verdict, published = judge(result), beside_published(result)
     files = {**_tables(result, verdict, published), **findings.files}
     with findings.attempting("report"):
-        files["report.html"] = as_text(render(result, forecast, verdict))
+        files["report.html"] = as_text(render(result, forecast, verdict, findings.answers))
     with findings.attempting("saved result"):
         result.save(saved := io.BytesIO())
         files["result.prequent"] = lambda file: file.write(saved.getbuffer())
@@ -159,11 +167,14 @@ def _conclude(findings: Findings, out: Path, extra: Extra, versions: Mapping[str
         summary.show_frame(f"Beside {result.recipe.citation}", published)
     if forecast is not None:
         summary.show_forecast(forecast)
+    if findings.answers is not None:
+        summary.show_answers(findings.answers, result.task.questions)
     say(verdict.sentence)
 
 
 def _tables(result: Result, verdict: Verdict, published: pd.DataFrame | None) -> dict[str, Write]:
     tables = {
+        "backtest_answers.csv": result.answers if result.task.questions else None,
         "scores.csv": result.scores,
         "comparisons.csv": verdict.comparisons,
         "series_scores.csv": result.series_scores

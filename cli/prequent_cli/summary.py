@@ -1,23 +1,30 @@
 """A run's results as the terminal shows them."""
 
 import math
+import re
 import sys
 from collections.abc import Iterable, Sequence
+from typing import TextIO
 
 import numpy as np
 import pandas as pd
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 
-from prequent import Result
+from prequent import Question, Result
 from prequent_cli.terminal import one_line, say
 from prequent_verify import Verdict
 
 _STEPS = 4
 _METRICS = 6
 _FORECAST_ROWS = 12
+_QUANTILES = 9
+_GAP = 2
+"""The space between two columns."""
 _MARK = " *"
+_QUANTILE = re.compile(r"(lo_|hi_|q)([\d.]+)")
 
 
 def show_scores(result: Result, verdict: Verdict) -> None:
@@ -60,30 +67,41 @@ def show_scores(result: Result, verdict: Verdict) -> None:
 
 
 def show_frame(title: str, frame: pd.DataFrame) -> None:
-    text = frame.apply(lambda c: c.map(number) if c.dtype.kind == "f" else c.astype(str))
-    show_table(title, list(frame.columns), text.to_numpy().tolist())
+    show_table(title, list(frame.columns), _as_text(frame).to_numpy().tolist())
 
 
 def show_forecast(forecast: pd.DataFrame) -> None:
-    title = f"Forecast by {forecast['forecaster'].iloc[0]}"
-    if len(forecast) > _FORECAST_ROWS:
-        title += f" (the first {_FORECAST_ROWS} of {len(forecast):,} rows)"
-    alike = ["forecaster", *["series"][: forecast["series"].nunique() == 1]]
-    if stood_in := forecast["fallback"].sum():
-        title += f", with the naive fallback in {stood_in:,} of its rows"
-    else:
-        alike.append("fallback")
-    show_frame(title, forecast.head(_FORECAST_ROWS).drop(columns=alike))
+    _show_live("Forecast", forecast, _as_text(forecast.head(_FORECAST_ROWS)), sys.stdout)
 
 
-def show_table(title: str, headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def show_answers(
+    answers: pd.DataFrame, questions: Sequence[Question], stream: TextIO | None = None
+) -> None:
+    first = answers.head(_FORECAST_ROWS)
+    text, by_name = _as_text(first), {each.name: each for each in questions}
+    asked = [by_name[name] for name in first["question"]]
+    chance = np.array([each.kind != "total" for each in asked])
+    text["question"] = [f"{each.name} ({each.kind} {each.value:,.10g})" for each in asked]
+    chances = first.loc[chance, "forecast"].dropna()
+    text.loc[chances.index, "forecast"] = [f"{each:.1%}" for each in chances]
+    quantiles = _quantiles(text)
+    text.loc[chance, quantiles] = ""
+    text = text.drop(columns=quantiles) if chance.all() else text
+    _show_live("Answers", answers, text, stream or sys.stdout)
+
+
+def show_table(
+    title: str, headers: Sequence[str], rows: Iterable[Sequence[str]], stream: TextIO | None = None
+) -> None:
+    stream = stream or sys.stdout
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for place, header in enumerate(headers):
-        table.add_column(_cell(header), justify="right" if place else "left", overflow="fold")
+        label = one_line(header, stream)
+        table.add_column(label, justify="right" if place else "left", overflow="fold")
     for row in rows:
-        table.add_row(*map(_cell, row))
-    console = _console()
-    console.print(_cell(title), style="bold", soft_wrap=True)
+        table.add_row(*(one_line(cell, stream) for cell in row))
+    console = _console(stream)
+    console.print(one_line(title, stream), style="bold", soft_wrap=True)
     console.print(table)
     console.print()
 
@@ -100,12 +118,52 @@ def _chance(p_value: float) -> str:
     return "-" if math.isnan(p_value) else "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
 
 
-def _cell(text: str) -> str:
-    return one_line(text, sys.stdout)
+def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.apply(lambda c: c.map(number) if c.dtype.kind == "f" else c.astype(str))
 
 
-def _console() -> Console:
-    console = Console(markup=False, highlight=False, emoji=False)
+def _show_live(what: str, whole: pd.DataFrame, text: pd.DataFrame, stream: TextIO) -> None:
+    """`text` is the first rows of `whole`. Columns that say nothing, or have no room, are cut."""
+    title, cuts = f"{what} by {whole['forecaster'].iloc[0]}", []
+    alike = ["forecaster", *["series"][: whole["series"].nunique() == 1]]
+    stood_in = whole["fallback"].sum()
+    text = text.drop(columns=alike if stood_in else [*alike, "fallback"])
+    if len(text) < len(whole):
+        cuts.append(f"the first {len(text)} of {len(whole):,} rows")
+    if crowded := _crowded(text, _console(stream).width):
+        count = len(_quantiles(text))
+        cuts.append(f"{count - len(crowded)} of {count} quantiles")
+    title += f" ({', and '.join(cuts)})" if cuts else ""
+    title += f", with the naive fallback in {stood_in:,} of its rows" if stood_in else ""
+    text = text.drop(columns=crowded)
+    show_table(title, list(text.columns), text.to_numpy().tolist(), stream)
+
+
+def _quantiles(frame: pd.DataFrame) -> list[str]:
+    """The columns of bounds and quantiles, from the lowest up."""
+    probabilities = {}
+    for found in filter(None, map(_QUANTILE.fullmatch, frame.columns)):
+        value = float(found[2])
+        sides = {"lo_": 0.5 - value / 200, "hi_": 0.5 + value / 200}
+        probabilities[found[0]] = sides.get(found[1], value)
+    return sorted(probabilities, key=probabilities.__getitem__)
+
+
+def _crowded(text: pd.DataFrame, width: int) -> list[str]:
+    """The quantiles to leave out so that a row fits on a line. The rest are evenly spread."""
+    quantiles = _quantiles(text)
+    widths = {name: max(map(cell_len, [name, *text[name]])) + _GAP for name in text.columns}
+    left_out: list[str] = []
+    for count in range(min(len(quantiles), _QUANTILES), 1, -1):
+        kept = np.linspace(0, len(quantiles) - 1, count).round()
+        left_out = [name for place, name in enumerate(quantiles) if place not in kept]
+        if sum(widths.values()) - sum(widths[name] for name in left_out) - _GAP <= width:
+            break
+    return left_out
+
+
+def _console(stream: TextIO) -> Console:
+    console = Console(file=stream, markup=False, highlight=False, emoji=False)
     # In a file or a pipe, nothing is gained by folding cells to fit 80 columns.
     console.width = console.width if console.is_terminal else 1000
     return console

@@ -36,6 +36,8 @@ def create_app(model: str | PathLike[str] | None = None) -> FastAPI:
             "forecaster": fitted.name,
             "horizon": fitted.task.horizon,
             "levels": fitted.task.levels,
+            "quantiles": fitted.task.quantiles,
+            "questions": {each.name: {each.kind: each.value} for each in fitted.task.questions},
             "columns": {column: role for role, column in fitted.data.roles},
         }
 
@@ -43,12 +45,18 @@ def create_app(model: str | PathLike[str] | None = None) -> FastAPI:
     @app.post("/forecast")
     def forecast(history: History) -> dict[str, Any]:
         events: list[prequent.Event] = []
+        frame = pd.DataFrame(history.rows)
         try:
-            table = fitted.forecast(pd.DataFrame(history.rows), on_event=events.append)
+            tables = {"forecasts": fitted.forecast(frame, on_event=events.append)}
+            if fitted.task.questions:
+                tables["answers"] = fitted.answers(frame)
         except prequent.InputError as error:
             raise HTTPException(422, str(error)) from None
         return {
-            "forecasts": table.astype(object).where(table.notna(), None).to_dict("records"),
+            **{
+                name: table.astype(object).where(table.notna(), None).to_dict("records")
+                for name, table in tables.items()
+            },
             "notes": [each.text for each in events if isinstance(each, prequent.Note)],
         }
 

@@ -20,11 +20,15 @@ from prequent_verify import Verdict, judge
 
 
 def render(
-    result: Result, forecast: pd.DataFrame | None = None, verdict: Verdict | None = None
+    result: Result,
+    forecast: pd.DataFrame | None = None,
+    verdict: Verdict | None = None,
+    answers: pd.DataFrame | None = None,
 ) -> str:
     """The whole page, to be written as UTF-8.
 
-    `forecast` is the frame from `Fitted.forecast()`. `verdict` is `judge(result)` if left out.
+    `forecast` and `answers` are the frames from `Fitted.forecast()` and `Fitted.answers()`.
+    `verdict` is `judge(result)` if left out.
     """
     view, verdict = View(result), verdict or judge(result)
     environment = Environment(

@@ -35,6 +35,9 @@ def test_the_schema_is_valid_and_leaves_no_plugin_unchecked(validator):
         "forecasters: {a: {model: {name: ensemble, members: [ets, {model: ridge, window: 3}]}}}",
         "forecasters: {a: {model: svm, tune: {name: tpe, space: {window: {low: 1, high: 4}}}}}",
         "{metrics: mae, levels: 80, recipe: null, backtest: {test: 20%, refit: 5}}",
+        "{quantiles: [0.05, 0.5], questions: {a: {total: 1}, b: {below: 3}, c: {above: -0.5}}}",
+        "{quantiles: 0.9, data: {target: y, range: [0, null]}, metrics: [pinball, wql]}",
+        "forecasters: {a: {model: ets, interval: model}, b: {model: ets, interval: conformal}}",
         "{metrics: {name: decay, of: mae}, backtest: {test_series: 7}}",
         "data: {target: 2020, time: 1, past: x, known: [3, z], static: null, frequency: 0.5}",
         "data: {target: y, path: [a, b], calendar: hour, reader: csv, where: {step: [7, 8]}}",
@@ -67,6 +70,10 @@ def test_a_recipe_is_accepted(validator, name):
         "forecasters: {a: {model: {name: ensemble, members: [{model: {name: ridge, alhpa: 1}}]}}}",
         "metrics: [mae, mea]",
         "recipe: oxigen",
+        "quantiles: [5, 95]",
+        "questions: {a: {totl: 1}}",
+        "data: {target: y, range: [0]}",
+        "forecasters: {a: {model: ridge, interval: conformel}}",
     ],
 )
 def test_a_mistake_is_rejected(validator, text):

@@ -38,6 +38,8 @@ def test_the_model_describes_what_it_needs(client):
         "forecaster": "linear",
         "horizon": 3,
         "levels": [80],
+        "quantiles": [],
+        "questions": {},
         "columns": {"day": "time", "sales": "target"},
     }
 
@@ -51,6 +53,19 @@ def test_requests_at_once_each_get_their_own_forecast(client, fitted):
         assert got["time"][0].startswith(FRAME["day"][end])
         for column in ("forecast", "lo_80", "hi_80"):
             np.testing.assert_allclose(got[column], expected[column])
+
+
+def test_a_forecaster_with_questions_also_answers_them(client, tmp_path):
+    questions = {"sum": {"total": 3}, "low": {"below": 52.5}}
+    data = {"time": "day", "target": "sales"}
+    run = prequent.Run(data=data, horizon=3, quantiles=[0.9], questions=questions)
+    fitted = prequent.fit(run, FRAME[:150], "naive")
+    fitted.save(tmp_path / "model.prequent")
+    asked = TestClient(runpy.run_path(str(APP))["create_app"](tmp_path / "model.prequent"))
+    assert asked.get("/model").json()["questions"] == questions
+    got = pd.DataFrame(asked.post("/forecast", json={"rows": ROWS}).json()["answers"])
+    pd.testing.assert_frame_equal(got, fitted.answers(FRAME), check_dtype=False)
+    assert "answers" not in client.post("/forecast", json={"rows": ROWS}).json()
 
 
 @pytest.mark.parametrize(
