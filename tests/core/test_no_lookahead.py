@@ -1,15 +1,51 @@
-"""Change the data after an origin: no forecast or interval up to that origin may move."""
+"""Change the data after an origin: no forecast, quantile, answer or chance up to it may move."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import prequent
-from synthetic import MODELS, daily, panel, run_of, weekly_wave
+from synthetic import MODELS, daily, panel, registry_with, run_of, weekly_wave
 
 LENGTH, TEST = 160, 40
 STL = {"name": "stl", "span": 28}
 EMD = {"name": "emd", "span": 32}
+SPREAD = {"levels": [80], "quantiles": [0.25, 0.5]}
+QUESTIONS = {"sum": {"total": 3}, "low": {"below": 18}, "high": {"above": 22}}
+ASKED = {
+    "conformal": {**SPREAD, "questions": QUESTIONS},
+    "symmetric": SPREAD,
+}
+"""All that each interval method can give."""
+
+
+class Hindsight(prequent.Interval):
+    """Lets what happened into one of its outputs."""
+
+    into: str
+
+    def predict(self, state, histories, outcomes):
+        return Given(self.told("quantiles", outcomes), self.told("paths", outcomes), histories.task)
+
+    def chances(self, state, histories, outcomes):
+        return self.told("chances", outcomes)
+
+    def told(self, output, outcomes):
+        return np.nan_to_num(outcomes.actual) if output == self.into else outcomes.forecast
+
+
+class Given(prequent.Distribution):
+    def __init__(self, centre, path, task):
+        self.centre, self.path, self.count = centre, path, len(task.probabilities)
+
+    def quantiles(self, rows):
+        return self.centre[rows, :, None].repeat(self.count, axis=2)
+
+    def paths(self, rows):
+        return self.path[rows, :, None]
+
+
+REGISTRY = registry_with(hindsight=Hindsight)
 
 
 def rough(random, length=LENGTH, start="2020-01-01"):
@@ -34,14 +70,18 @@ def with_other_future(frame, origin, random):
     return changed
 
 
-def moved(run, frame, origin, random):
-    """How many forecasts up to the origin change with the data after it."""
-    results = [
-        prequent.backtest(run, each) for each in (frame, with_other_future(frame, origin, random))
-    ]
+def moved(run, frame, origin, random, other_future=with_other_future):
+    """How many forecasts and answers up to the origin change with the data after it."""
+    frames = (frame, other_future(frame, origin, random))
+    results = [prequent.backtest(run, each, registry=REGISTRY) for each in frames]
     assert not any(result.fallbacks for result in results)
-    before, after = (result.forecasts.query("forecaster == 'f'") for result in results)
-    columns = before.columns[before.columns.str.match("forecast$|lo_|hi_")]
+    tables = ["forecasts", "answers"] if run.questions else ["forecasts"]
+    return sum(moved_rows(*(getattr(each, name) for each in results), origin) for name in tables)
+
+
+def moved_rows(before, after, origin):
+    before, after = (table.query("forecaster == 'f'") for table in (before, after))
+    columns = before.columns[before.columns.str.match(r"forecast$|lo_|hi_|q0\.|probability$")]
     same = np.isclose(before[columns], after[columns], rtol=1e-10, equal_nan=True).all(axis=1)
     earlier = (before["origin"] <= origin).to_numpy()
     assert before.loc[earlier, columns].notna().any().all()
@@ -118,6 +158,64 @@ def test_series_that_end_on_different_dates_ignore_each_others_future(lengths, p
     origins = prequent.backtest(run, frame).origins["origin"]
     origin = origins.min() if seed == 0 else pd.Timestamp(random.choice(origins))
     assert moved(run, frame, origin, random) == 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("backtest", [{}, {"stride": 3, "refit": 7}], ids=str)
+@pytest.mark.parametrize("interval", ASKED)
+def test_quantiles_and_answers_ignore_the_future(interval, backtest, seed):
+    forecaster = {"model": "ridge", "interval": interval}
+    assert moved_in_one_series(forecaster, seed, backtest=backtest, **ASKED[interval]) == 0
+
+
+@pytest.mark.parametrize(
+    ("lengths", "stride", "seed"),
+    [((160, 150), 1, 0), ((160, 90), 1, 1), ((160, 150), 3, 2), ((160, 90), 3, 0)],
+)
+@pytest.mark.parametrize(
+    ("interval", "keys"),
+    [*ASKED.items(), ("conformal", {"predict": "direction"})],
+    ids=[*ASKED, "direction"],
+)
+def test_distributions_in_a_ragged_panel_ignore_the_future(interval, keys, lengths, stride, seed):
+    random = np.random.default_rng(seed)
+    frame = panel(a=rough(random, lengths[0]), b=rough(random, lengths[1]))
+    forecaster = {"model": "ridge", "interval": interval}
+    run = run_of(forecaster, data={"series": "s"}, backtest={"stride": stride}, **keys)
+    origins = prequent.backtest(run_of("naive", data={"series": "s"}), frame).origins["origin"]
+    origin = origins.min() if seed == 0 else pd.Timestamp(random.choice(origins))
+    assert moved(run, frame, origin, random) == 0
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_the_probability_of_a_rise_ignores_the_future_with_a_stride(seed):
+    assert moved_in_one_series("ridge", seed, predict="direction", backtest={"stride": 3}) == 0
+
+
+@pytest.mark.parametrize("horizon", [0, 3])
+def test_counts_are_rounded_and_kept_from_going_negative_whatever_comes_later(horizon):
+    random = np.random.default_rng(0)
+    frame = daily(random.poisson(0.7, LENGTH).astype(float), x=random.normal(size=LENGTH))
+
+    def negative_fractions(frame, origin, random):
+        return frame.assign(y=frame["y"].mask(frame["t"] > origin, random.normal(size=LENGTH)))
+
+    questions = {"sum": {"total": 3}, "high": {"above": 1}} if horizon else {}
+    run = run_of(horizon=horizon, data={"past": ["x"]}, questions=questions, **SPREAD)
+    assert moved(run, frame, frame["t"][140], random, negative_fractions) == 0
+
+
+@pytest.mark.parametrize(
+    ("into", "keys"),
+    [
+        ("quantiles", {"quantiles": [0.5]}),
+        ("paths", {"questions": QUESTIONS}),
+        ("chances", {"predict": "direction"}),
+    ],
+)
+def test_the_same_check_fails_on_an_interval_method_with_hindsight(into, keys):
+    forecaster = {"model": "ridge", "interval": {"name": "hindsight", "into": into}}
+    assert moved_in_one_series(forecaster, 2, **keys) > 0
 
 
 @pytest.mark.parametrize(
