@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import prequent
+from prequent_intervals.conformal import Conformal
+from prequent_intervals.model import Own
 from prequent_verify import audit
 from synthetic import MODELS, daily, panel, random_walk, registry_with, run_of, weekly_wave
 
@@ -36,8 +40,45 @@ class Unseeded(prequent.HistoryModel):
         return np.random.default_rng().random((len(histories), histories.task.horizon))
 
 
+class Hindsight(Conformal):
+    """Centres its distributions on what happened."""
+
+    def predict(self, state, histories, outcomes):
+        return super().predict(state, histories, replace(outcomes, forecast=outcomes.actual))
+
+    def chances(self, state, histories, outcomes):
+        return 0.25 + outcomes.actual / 2
+
+
+class Adjusted(Own):
+    """Moves the model's own quantiles by the error to come."""
+
+    def predict(self, state, histories, outcomes):
+        moved = {each: values + outcomes.error for each, values in outcomes.quantiles.items()}
+        return super().predict(state, histories, replace(outcomes, quantiles=moved))
+
+
+class Spread(prequent.HistoryModel):
+    """The last value, with quantiles around it, or around the next origin's."""
+
+    peeks: bool = False
+
+    def predict(self, state, histories):
+        last = np.array([each.values[-1] for each in histories])
+        task, ahead = histories.task, np.roll(last, -1) if self.peeks else last
+        zeros = np.zeros((len(last), task.horizon, 1))
+        quantiles = zeros + ahead[:, None, None] + np.array(task.probabilities)
+        return prequent.Forecast(zeros[..., 0] + last[:, None], quantiles=quantiles)
+
+
 REGISTRY = registry_with(
-    split=PeekingDecomposer, peek=PeekingModel, smooth=PeekingTransform, unseeded=Unseeded
+    split=PeekingDecomposer,
+    peek=PeekingModel,
+    smooth=PeekingTransform,
+    unseeded=Unseeded,
+    hindsight=Hindsight,
+    adjusted=Adjusted,
+    spread=Spread,
 )
 
 
@@ -60,6 +101,36 @@ def test_a_leak_is_caught_and_its_stage_named(keys, stage):
     )
     found = audit(run, daily(weekly_wave(), x=weekly_wave(seed=1)), registry=REGISTRY)
     assert found.leaking == ["f"]
+    assert detail(found).endswith(f"The leak is in {stage}.")
+
+
+@pytest.mark.parametrize(
+    ("keys", "what"),
+    [
+        ({"quantiles": [0.9]}, "Quantiles"),
+        ({"questions": {"sum": {"total": 3}}}, "Answers"),
+        ({"questions": {"low": {"below": 1.8e13}}}, "Answers"),
+        ({"predict": "direction"}, "Chances of a rise"),
+    ],
+    ids=str,
+)
+def test_a_leak_in_the_interval_method_is_caught_and_it_is_named(keys, what):
+    leaking = {"model": "ridge", "transforms": ["standard"], "interval": "hindsight"}
+    run = run_of(forecasters={"f": leaking, "fine": "ridge"}, **keys)
+    # Large readings, beside which a chance is tiny.
+    found = audit(run, daily(1e12 * weekly_wave(100)), cuts=1, registry=REGISTRY)
+    assert found.leaking == ["f"]
+    assert detail(found).startswith(f"{what} moved at ")
+    assert detail(found).endswith("The leak is in the interval method (hindsight).")
+
+
+@pytest.mark.parametrize(
+    ("peeks", "interval", "stage"),
+    [(True, "model", "the model (spread)"), (False, "adjusted", "the interval method (adjusted)")],
+)
+def test_a_leak_in_a_models_own_quantiles_is_told_from_one_in_their_use(peeks, interval, stage):
+    run = run_of({"model": {"name": "spread", "peeks": peeks}, "interval": interval}, levels=[80])
+    found = audit(run, daily(weekly_wave(100)), cuts=1, registry=REGISTRY)
     assert detail(found).endswith(f"The leak is in {stage}.")
 
 

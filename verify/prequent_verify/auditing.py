@@ -8,11 +8,25 @@ import numpy as np
 import pandas as pd
 
 import prequent
-from prequent import Forecaster, Host, Mask, Result, Run
+from prequent import (
+    CancelledError,
+    Floats,
+    Forecaster,
+    Host,
+    IncompleteError,
+    Interval,
+    Mask,
+    Outcomes,
+    Registry,
+    Result,
+    Run,
+)
 from prequent_verify.tampering import Cut, Tampering
 
 LOOKAHEAD = "no look-ahead"
 _TWIN = " (twin)"
+_POINTS = "forecasts"
+_CONTROL = "with the model's own quantiles"
 
 
 @dataclass(frozen=True)
@@ -41,6 +55,17 @@ def audit(
     def backtest(forecasters: Mapping[str, Forecaster], table: pd.DataFrame) -> Result:
         return prequent.backtest(run.model_copy(update={"forecasters": forecasters}), table, **host)
 
+    def tried(probes: Mapping[str, Forecaster], table: pd.DataFrame) -> Result:
+        """A stage may not work without the others. It is then not blamed."""
+        try:
+            return backtest(probes, table)
+        except IncompleteError as error:
+            result: Result | None = error.result
+            if isinstance(error, CancelledError) or result is None or "" in result.failures:
+                raise
+            return result
+
+    registry = host.get("registry") or Registry()
     twins = {name + _TWIN: _twin(each) for name, each in run.forecasters.items() if each.decomposer}
     usual = backtest(run.forecasters | twins, table)
     tampering = Tampering(usual, table)
@@ -52,8 +77,8 @@ def audit(
         changed = backtest(clean, cut.table)
         for name, forecaster in clean.items():
             if moved := _moved(usual, changed, name, cut.earlier):
-                probes = dict(_stages(forecaster, bool(run.data.past))) | {"": forecaster}
-                before, after = (backtest(probes, each) for each in (table, cut.table))
+                probes = dict(_stages(forecaster, usual, registry)) | {"": forecaster}
+                before, after = (tried(probes, each) for each in (table, cut.table))
                 leaks[name] = _diagnosis(name, moved, cut, usual, before, after)
     cleared = f"No earlier forecast moved in {len(made)} backtests on changed futures."
     rows = []
@@ -69,18 +94,35 @@ def audit(
     return Audit(checks.astype({"passed": bool}))
 
 
-def _moved(usual: Result, changed: Result, name: str, rows: Mask, other: str | None = None) -> int:
-    """At how many of these origins a forecast or a bound differs."""
+def _outputs(outcomes: Outcomes) -> Iterator[tuple[str, Floats]]:
+    """All that a forecaster reports, a row an origin, with the word for it."""
+    yield _POINTS, outcomes.forecast
+    yield from (("quantiles", each) for each in outcomes.quantiles.values())
+    for answer in outcomes.answers.values():
+        yield "answers", np.column_stack([answer.forecast, *answer.quantiles.values()])
+    if outcomes.probability is not None:
+        yield "chances of a rise", outcomes.probability
+
+
+def _moved(
+    usual: Result, changed: Result, name: str, rows: Mask, other: str | None = None
+) -> dict[str, Mask]:
+    """The kinds of output that differ at some of these origins, and at which."""
     before, after = usual.outcomes[name], changed.outcomes[name if other is None else other]
-    old, new = (
-        np.hstack([each.forecast, *(side for pair in each.bounds.values() for side in pair)])[rows]
-        for each in (before, after)
-    )
-    slack = 1e-9 * np.abs(before.forecast - before.forecast.mean()).mean()
-    return int((~np.isclose(old, new, rtol=1e-13, atol=slack, equal_nan=True)).any(axis=1).sum())
+    moved: dict[str, Mask] = {}
+    for (kind, old), (_, new) in zip(_outputs(before), _outputs(after), strict=True):
+        # Each on its own scale, or a chance could hide in the slack of a large target.
+        finite = old[np.isfinite(old)]
+        slack = 1e-9 * np.abs(finite - finite.mean()).mean() if len(finite) else 0
+        same = np.isclose(old[rows], new[rows], rtol=1e-13, atol=slack, equal_nan=True).all(axis=1)
+        if not same.all():
+            moved[kind] = np.logical_or(~same, moved.get(kind, False))
+    return moved
 
 
-def _stages(forecaster: Forecaster, has_past: bool) -> Iterator[tuple[str, Forecaster]]:
+def _stages(
+    forecaster: Forecaster, usual: Result, registry: Registry
+) -> Iterator[tuple[str, Forecaster]]:
     """Each stage on its own, beside parts that are known to be honest."""
 
     def alone(peek: str = "", **keys: Any) -> Forecaster:
@@ -93,24 +135,49 @@ def _stages(forecaster: Forecaster, has_past: bool) -> Iterator[tuple[str, Forec
         yield f"the transforms ({names})", alone("transforms", transforms=forecaster.transforms)
     if decomposer := forecaster.decomposer:
         yield f"the decomposer ({decomposer.name})", alone("decomposition", decomposer=decomposer)
-    if has_past and "inputs" in forecaster.lookahead:
+    if usual.task.past and "inputs" in forecaster.lookahead:
         yield "the inputs (`past` columns read through the target's time)", alone("inputs")
     if "strategy" in forecaster.model_fields_set:
         yield f"the strategy ({forecaster.strategy.name})", alone(strategy=forecaster.strategy)
-    yield f"the model ({forecaster.model.name})", alone(model=forecaster.model)
+    model, task = f"the model ({forecaster.model.name})", usual.task
+    if not (task.probabilities or task.questions or task.predict == "direction"):
+        yield model, alone(model=forecaster.model)
+    elif registry.build(Interval, forecaster.interval).passes_through:
+        # It needs this model's quantiles, so the forecaster is tried without it instead.
+        own = alone(model=forecaster.model, interval="model")
+        yield model, own
+        yield _CONTROL, forecaster.model_copy(update={"interval": own.interval})
+    else:
+        yield model, alone(model=forecaster.model)
+        yield _interval(forecaster), alone(interval=forecaster.interval)
+
+
+def _interval(forecaster: Forecaster) -> str:
+    return f"the interval method ({forecaster.interval.name})"
 
 
 def _diagnosis(
-    name: str, moved: int, cut: Cut, usual: Result, before: Result, after: Result
+    name: str, moved: Mapping[str, Mask], cut: Cut, usual: Result, before: Result, after: Result
 ) -> str:
     if _moved(usual, before, name, cut.earlier, other=""):
         return "Its forecasts differ between two runs on the same data, so it cannot be cleared."
-    stages = [each for each in before.run.forecasters if each]
-    leaking = [each for each in stages if _moved(before, after, each, cut.earlier)]
+    stages = {
+        each: _moved(before, after, each, cut.earlier)
+        for each in before.run.forecasters
+        if each and each in before.outcomes and each in after.outcomes
+    }
+    interval = _interval(usual.run.forecasters[name])
+    if stages.pop(_CONTROL, None) == {} or stages.get(interval):
+        # The other stages were tried under an interval method too, which may be this one.
+        leaking = [*(each for each, kinds in stages.items() if _POINTS in kinds), interval]
+    else:
+        leaking = [each for each, kinds in stages.items() if kinds]
     culprit = " and ".join(leaking) or "no one stage alone, but their combination"
+    what = _POINTS if _POINTS in moved else " and ".join(moved)
+    count = np.any(list(moved.values()), axis=0).sum()
     return (
-        f"Forecasts moved at {moved:,} earlier origins when the data after {cut.place} changed. "
-        f"The leak is in {culprit}."
+        f"{what.capitalize()} moved at {count:,} earlier origins when the data after {cut.place} "
+        f"changed. The leak is in {culprit}."
     )
 
 
