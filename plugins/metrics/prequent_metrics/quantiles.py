@@ -37,7 +37,7 @@ class QuantileLoss(Metric):
     def pinball(self, actual: Floats, quantiles: Mapping[float, Floats]) -> Floats:
         misses = ((p, actual - quantiles[p]) for p in self.quantiles or quantiles)
         total = sum(np.maximum(p * miss, (p - 1) * miss) for p, miss in misses)
-        return np.asarray(total) / len(self.quantiles or quantiles)
+        return np.asarray(total / len(self.quantiles or quantiles))
 
 
 class Pinball(QuantileLoss):

@@ -9,7 +9,17 @@ from statsmodels.tsa.statespace import kalman_filter
 from statsmodels.tsa.statespace.sarimax import SARIMAX
 from statsmodels.tsa.statespace.tools import diff
 
-from prequent import Context, Floats, Histories, HistoryModel, InputError, State, Task, hookimpl
+from prequent import (
+    Context,
+    Floats,
+    Forecast,
+    Histories,
+    HistoryModel,
+    InputError,
+    State,
+    Task,
+    hookimpl,
+)
 from prequent_models.orders import (
     Estimate,
     Orders,
@@ -22,6 +32,7 @@ from prequent_models.orders import (
 )
 from prequent_models.rolling import Stretch, stretches, training
 from prequent_models.seasons import chosen_period, interpolated, profile, strength
+from prequent_models.shocks import accumulated, normal, unread, variance_of
 
 Lags: TypeAlias = Annotated[int, Field(ge=0, le=50)]
 Differences: TypeAlias = Annotated[int, Field(ge=0, le=2)]
@@ -32,6 +43,7 @@ _MOST_STATES_FOR_LIKELIHOOD = 30
 _MOST_STATES = 400
 _MOST_ROWS_FILTERED = 5_000
 _MEANS_ONLY = kalman_filter.MEMORY_CONSERVE & ~kalman_filter.MEMORY_NO_PREDICTED_MEAN
+_ERRORS_ONLY = kalman_filter.MEMORY_CONSERVE & ~kalman_filter.MEMORY_NO_FORECAST
 
 
 class Arima(HistoryModel):
@@ -107,29 +119,31 @@ class Arima(HistoryModel):
         if cheap and len(arma) and np.isfinite(aicc):
             refined = _most_likely(errors, orders, arma)
             arma = refined if is_sound(refined, orders, limits) else arma
+        if context.task.probabilities:
+            state["variance"] = _variance(errors, orders, arma, len(arma) + len(effects))
         return {**state, "orders": list(map(int, orders)), "arma": arma, "effects": effects}
 
-    def predict(self, state: State, histories: Histories) -> Floats:
-        orders = Orders(*state["orders"])
-        steps = np.arange(histories.task.horizon)
-        forecasts = []
+    def predict(self, state: State, histories: Histories) -> Forecast:
+        orders, task = Orders(*state["orders"]), histories.task
+        steps = np.arange(task.horizon)
+        points, variances = [], []
         for stretch in stretches(histories, state["extent"]):
             scaled, known, season = _standardised(state, stretch)
             explained = regressors(known, orders) @ state["effects"]
-            first = np.flatnonzero(~np.isnan(scaled[: stretch.settled]))[-_MOST_ROWS_FILTERED:][0]
-            errors = (scaled - explained[: len(scaled)])[first:]
-            level = errors[0] if orders.lost else 0.0  # the diffuse start is only near zero
-            model = _state_space(errors - level, orders)
-            model.update(np.append(state["arma"], 1.0))
+            errors = scaled - explained[: len(scaled)]
+            model, first, level = _recent(errors, stretch.settled, orders, state["arma"])
             filtered = model.ssm.filter(conserve_memory=_MEANS_ONLY)
             states = filtered.predicted_state[:, stretch.seen - first]
-            readouts = [model["design"][0]]
-            for _ in steps[1:]:
-                readouts.append(readouts[-1] @ model["transition"])
             rows = stretch.seen[:, None] + steps
-            path = (np.array(readouts) @ states).T + level + explained[rows] + season[rows]
-            forecasts.append(state["centre"] + state["scale"] * path)
-        return np.concatenate(forecasts)
+            path = (_readouts(model, len(steps)) @ states).T
+            path = path + level + explained[rows] + season[rows]
+            points.append(state["centre"] + state["scale"] * path)
+            if task.probabilities and "variance" in state:
+                gaps = unread(stretch)
+                responses = _readouts(model, len(steps) + gaps.max()) @ model["selection"][:, 0]
+                sizes = np.full(path.shape, state["scale"])
+                variances.append(state["variance"] * accumulated(responses, sizes, gaps))
+        return normal(points, variances, task)
 
     def _given(self, period: int) -> Orders:
         (p, d, q), (P, D, Q) = self.order or (0, 0, 0), self.seasonal_order or (0, 0, 0)
@@ -163,6 +177,31 @@ def _state_space(errors: Floats, orders: Orders, **options: bool) -> Any:
     seasonal = (orders.P, orders.D, orders.Q)
     period = orders.period if any(seasonal) else 0
     return SARIMAX(errors, order=orders[:3], seasonal_order=(*seasonal, period), **options)
+
+
+def _recent(errors: Floats, settled: int, orders: Orders, arma: Floats) -> tuple[Any, int, float]:
+    """The model of the latest errors with shocks of variance 1, its first row, and its zero."""
+    first = int(np.flatnonzero(~np.isnan(errors[:settled]))[-_MOST_ROWS_FILTERED:][0])
+    level = errors[first] if orders.lost else 0.0  # the diffuse start is only near zero
+    model = _state_space(errors[first:] - level, orders)
+    model.update(np.append(arma, 1.0))
+    return model, first, level
+
+
+def _readouts(model: Any, steps: int) -> Floats:
+    """`(steps, states)`: what turns a state into the forecast for its row and the next ones."""
+    readouts = [model["design"][0]]
+    for _ in range(1, steps):
+        readouts.append(readouts[-1] @ model["transition"])
+    return np.array(readouts)
+
+
+def _variance(errors: Floats, orders: Orders, arma: Floats, estimated: int) -> float:
+    """Of the shocks. The rows that differencing uses up have a vast variance, and add nothing."""
+    model = _recent(errors, len(errors), orders, arma)[0]
+    filtered = model.ssm.filter(conserve_memory=_ERRORS_ONLY)
+    misses, variances = filtered.forecasts_error[0], filtered.forecasts_error_cov[0, 0]
+    return variance_of(misses, variances, estimated + orders.lost)
 
 
 def _most_likely(errors: Floats, orders: Orders, arma: Floats) -> Floats:

@@ -1,16 +1,26 @@
 """Exponential smoothing with error, trend and season."""
 
 import math
+from dataclasses import replace
 from functools import cache
 from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
 
-from prequent import Context, Floats, Histories, HistoryModel, State, Task, hookimpl
-from prequent_models.rolling import stretches, training
+from prequent import Context, Floats, Forecast, Histories, HistoryModel, State, Task, hookimpl
+from prequent_models.rolling import Stretch, stretches, training
 from prequent_models.seasons import chosen_period, profile
-from prequent_models.smoothing import Form, Start, Weights, adjusted, estimate, roll
+from prequent_models.shocks import normal, variance_of
+from prequent_models.smoothing import (
+    Form,
+    Start,
+    Weights,
+    adjusted,
+    estimate,
+    roll,
+    roll_with_variance,
+)
 
 
 class Ets(HistoryModel):
@@ -50,15 +60,25 @@ class Ets(HistoryModel):
             forms = [form._replace(trend=trend) for trend in ("none", "damped", "add")]
             form = min(forms, key=lambda each: fitted(each)[0])
         weights = fitted(form)[1]
-        return {"form": list(form), "weights": list(weights), "period": period, "extent": extent}
+        state = {"form": list(form), "weights": list(weights), "period": period, "extent": extent}
+        if not context.task.probabilities:
+            return state
+        return {**state, "variance": _variance(stretch, form, weights, period)}
 
-    def predict(self, state: State, histories: Histories) -> Floats:
-        form, weights = Form(*state["form"]), Weights(*state["weights"])
-        forecasts = []
+    def predict(self, state: State, histories: Histories) -> Forecast:
+        form, weights, task = Form(*state["form"]), Weights(*state["weights"]), histories.task
+        points, variances = [], []
         for stretch in stretches(histories, state["extent"]):
             start = _start(stretch.readings[: stretch.settled], form, state["period"])
-            forecasts.append(roll(stretch, start, weights, histories.task.horizon))
-        return np.concatenate(forecasts)
+            if task.probabilities and "variance" in state:
+                point, variance = roll_with_variance(
+                    stretch, start, weights, task.horizon, form.error == "mul"
+                )
+                variances.append(state["variance"] * variance)
+            else:
+                point = roll(stretch, start, weights, task.horizon)
+            points.append(point)
+        return normal(points, variances, task)
 
     def _forms(self, readings: Floats, period: int, context: Context) -> list[Form]:
         """The pairs of error and season to try, with the trend asked for or else a damped one."""
@@ -96,9 +116,25 @@ def _start(readings: Floats, form: Form, period: int) -> Start:
     return Start(float(first[0] + level), float(trend), seasonal, multiplicative)
 
 
-def _aicc(likelihood: float, form: Form, period: int, rows: int) -> float:
+def _variance(stretch: Stretch, form: Form, weights: Weights, period: int) -> float:
+    """Of the one-step errors over the training span; relative ones, if they multiply."""
+    readings = stretch.readings
+    if len(readings) < 2:
+        return 0.0
+    each = replace(stretch, seen=np.arange(1, len(readings)))
+    start = _start(readings, form, period)
+    point, variances = roll_with_variance(each, start, weights, 1, form.error == "mul")
+    # The first reading is not forecast, and the variance is no cause of error.
+    return variance_of(readings[1:] - point[:, 0], variances[:, 0], _estimates(form, period) - 2)
+
+
+def _estimates(form: Form, period: int) -> int:
     """Counts the weights, the starting values and the variance."""
-    count = {"none": 3, "add": 5, "damped": 6}[form.trend] + period * (form.seasonal != "none")
+    return {"none": 3, "add": 5, "damped": 6}[form.trend] + period * (form.seasonal != "none")
+
+
+def _aicc(likelihood: float, form: Form, period: int, rows: int) -> float:
+    count = _estimates(form, period)
     return math.inf if rows <= count + 1 else 2 * count * rows / (rows - count - 1) - 2 * likelihood
 
 

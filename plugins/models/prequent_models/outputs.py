@@ -31,3 +31,9 @@ def predict_each(
     """`(rows, outputs)`, from what `fit_each` returned."""
     columns = [np.full(rows, each) if isinstance(each, float) else predict(each) for each in fitted]
     return np.column_stack(columns).astype(np.float64)
+
+
+def graded(margin: Floats) -> Floats:
+    """A classifier's margin as a rough chance, which is above a half just where it is positive."""
+    chance: Floats = (1 + np.tanh(margin)) / 2
+    return np.where(margin > 0, np.maximum(chance, np.nextafter(0.5, 1)), chance)

@@ -27,7 +27,7 @@ from prequent import (
     listing,
     suggest,
 )
-from prequent_models.outputs import fit_each, predict_each
+from prequent_models.outputs import fit_each, graded, predict_each
 from prequent_models.sklearn_migration import SUCCESSORS, UNSETTLED, load
 
 # What fitted estimators hold beyond the types that skops trusts by itself: containers of numbers.
@@ -129,6 +129,8 @@ class Sklearn(WindowModel):
         def apply(estimator: Any) -> Any:
             if hasattr(estimator, "predict_proba"):
                 return estimator.predict_proba(windows.flat)[:, 1]
+            if is_classifier(estimator) and hasattr(estimator, "decision_function"):
+                return graded(estimator.decision_function(windows.flat))
             return estimator.predict(windows.flat)
 
         with _threads().limit(limits=1):

@@ -9,6 +9,7 @@ from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 from prequent import Floats
 from prequent_models.rolling import Stretch
 from prequent_models.seasons import interpolated
+from prequent_models.shocks import accumulated, unread
 
 # statsmodels holds a whole season for every row, so a longer one is taken out and left fixed.
 _LONGEST_MOVING_SEASON = 200
@@ -89,13 +90,39 @@ def estimate(readings: Floats, form: Form, start: Start) -> tuple[Weights, float
 
 def roll(stretch: Stretch, start: Start, weights: Weights, horizon: int) -> Floats:
     """`(origins, horizon)` forecasts. Across a gap the parts follow their own forecast."""
+    path, indices = _projected(stretch, start, weights, horizon)
+    return np.asarray(path * indices if start.multiplicative else path + indices)
+
+
+def roll_with_variance(
+    stretch: Stretch, start: Start, weights: Weights, horizon: int, relative: bool
+) -> tuple[Floats, Floats]:
+    """The same, and their variances if that of the errors, or the `relative` errors, is 1.
+
+    Exact where all is additive, and otherwise to the first order in the errors.
+    """
+    alpha, beta, gamma, phi = weights
+    gaps = unread(stretch)
+    lags = np.arange(1, horizon + gaps.max())
+    responses = alpha * (1 + beta * np.cumsum(phi**lags))
+    responses += gamma * (1 - alpha) * (lags % len(start.seasonal) == 0)
+    path, indices = _projected(stretch, start, weights, horizon)
+    point = path * indices if start.multiplicative else path + indices
+    # An error reaches the level with its own season taken out, and returns with the later one's.
+    factors = indices if start.multiplicative else np.ones(path.shape)
+    sizes = (point if relative else 1) / factors
+    return point, factors**2 * accumulated(np.append(1, responses), sizes, gaps)
+
+
+def _projected(stretch: Stretch, start: Start, weights: Weights, horizon: int) -> Floats:
+    """`(2, origins, horizon)`: the level with its trend, and the seasonal indices."""
     alpha, beta, gamma, phi = weights
     level, trend, season = start.level, start.trend, start.seasonal.tolist()
     period = len(season)
     steps = np.arange(horizon)
     reach = np.cumsum(phi ** (steps + 1))
     readings = stretch.readings.tolist()
-    forecasts = np.empty((len(stretch.seen), horizon))
+    parts = np.empty((2, len(stretch.seen), horizon))
     done = 0
     for origin, seen in enumerate(stretch.seen.tolist()):
         for row in range(done, seen):
@@ -114,7 +141,6 @@ def roll(stretch: Stretch, start: Start, weights: Weights, horizon: int) -> Floa
             elif reading > 0 and level > 0:
                 season[row % period] += gamma * (reading / level - index)
         done = seen
-        path = level + reach * trend
-        indices = [season[row % period] for row in range(seen, seen + horizon)]
-        forecasts[origin] = path * indices if start.multiplicative else path + indices
-    return forecasts
+        parts[0, origin] = level + reach * trend
+        parts[1, origin] = [season[row % period] for row in range(seen, seen + horizon)]
+    return parts

@@ -8,7 +8,7 @@ from sklearn.metrics import pairwise_kernels
 from sklearn.svm import SVC, SVR
 
 from prequent import Context, Examples, Floats, State, WindowModel, Windows, hookimpl
-from prequent_models.outputs import fit_each, predict_each
+from prequent_models.outputs import fit_each, graded, predict_each
 
 _BATCH = 1024
 
@@ -87,7 +87,7 @@ class Svm(WindowModel):
 
         def decide(machine: dict[str, Any]) -> Floats:
             margin: Floats = kernel @ machine["weights"] + machine["bias"]
-            return (margin > 0).astype(np.float64) if state["classify"] else margin
+            return graded(margin) if state["classify"] else margin
 
         return predict_each(state["machines"], len(inputs), decide)
 

@@ -3,23 +3,29 @@
 import ctypes
 import re
 import sys
-from functools import cache
-from typing import ClassVar, Literal
+from collections.abc import Iterator
+from functools import cache, partial
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import xgboost
 from pydantic import Field
 
-from prequent import Context, Examples, Floats, InputError, State, WindowModel, Windows, hookimpl
+from prequent import Context, Examples, Floats, Forecast, InputError, Mask, State, Windows, hookimpl
+from prequent_models.holdout import held_out
 from prequent_models.libraries import refuse_newer
 from prequent_models.outputs import fit_each, predict_each
+from prequent_models.quantiles import QuantileLearner, pinball
 
 _NUMBERS_PER_THREAD = 100_000
+_FOLDS = 3
+_PATIENCE = 5
+_LEAF_FOR_QUANTILES = 20
 # In UBJSON, the key `version` and a list of three one-byte numbers.
 _VERSION = re.compile(rb"\x07version\[#L\0{7}\x03[iU](.)[iU](.)[iU](.)", re.DOTALL)
 
 
-class XGBoost(WindowModel):
+class XGBoost(QuantileLearner):
     """XGBoost, a booster for each output. Options have the library's names and defaults."""
 
     classifies: ClassVar[bool] = True
@@ -74,7 +80,7 @@ class XGBoost(WindowModel):
     def fit(self, examples: Examples, context: Context) -> State:
         windows, targets = examples.gather()
         inputs = windows.flat.astype(np.float32)
-        options = self.model_dump(exclude={"n_estimators", "n_jobs"})
+        options = self.model_dump(exclude={"n_estimators", "n_jobs", "quantiles"})
         if self.random_state is None:
             options["random_state"] = context.seed % 2**32
         if self.device == "auto":
@@ -84,37 +90,108 @@ class XGBoost(WindowModel):
         else:
             del options["scale_pos_weight"]
 
-        most = self.n_jobs if self.n_jobs > 0 else max(1, inputs.size // _NUMBERS_PER_THREAD)
+        def train(inputs: np.ndarray, target: Floats) -> xgboost.Booster:
+            *_, booster = self._rounds(options, inputs, target, context)
+            return _finished(booster)
 
-        def train(target: Floats) -> xgboost.Booster:
-            with context.cores(most) as threads:
-                rows = self._rows(inputs, target, threads)
-                booster = xgboost.Booster(options | {"nthread": threads}, [rows])
-            for tree in range(self.n_estimators):
-                context.checkpoint()
-                with context.cores(most) as free:
-                    if free != threads:
-                        booster.set_param({"nthread": (threads := free)})
-                    booster.update(rows, tree)
-            booster.set_param({"device": "cpu", "nthread": 1})  # where the windows to predict lie
-            return booster.reset()
+        def learn(rows: Mask | slice) -> list[xgboost.Booster | float]:
+            return fit_each(targets[rows], context, partial(train, inputs[rows]))
 
-        return fit_each(targets, context, train)
+        boosters = learn(slice(None))
+        if not (probabilities := self.probabilities(context.task)):
+            return boosters
+        # Trees fit their own rows far better than others, so errors come from trees that lack them.
+        errors = np.array(targets)
+        for fold in range(_FOLDS):
+            held = held_out(len(inputs), _FOLDS, fold)
+            held = held if held.any() else np.arange(len(inputs)) % _FOLDS == fold
+            if held.any() and not held.all():
+                errors[held] -= _points(learn(~held), inputs[held])
+        quantiles = context.map(
+            lambda each: self._fit_quantiles(options, inputs, each, probabilities, context),
+            list(errors.T),
+        )
+        return {
+            "point": boosters,
+            "quantiles": [booster for booster, _ in quantiles],
+            "shifts": np.array([shifts for _, shifts in quantiles]),
+        }
 
-    def predict(self, state: State, windows: Windows) -> Floats:
+    def predict(self, state: State, windows: Windows) -> Floats | Forecast:
         inputs = windows.flat.astype(np.float32)
-        return predict_each(state, len(inputs), lambda booster: booster.inplace_predict(inputs))
+        if not isinstance(state, dict):
+            return _points(state, inputs)
+        point, shape = _points(state["point"], inputs), (len(inputs), state["shifts"].shape[1])
+        layers = [each.inplace_predict(inputs).reshape(shape) for each in state["quantiles"]]
+        distances = np.stack(layers, axis=1) + state["shifts"]
+        return Forecast(point, quantiles=point[:, :, None] + distances)
 
     def dump(self, state: State) -> State:
+        if isinstance(state, dict):
+            return state | {part: self.dump(state[part]) for part in ("point", "quantiles")}
         return [each if isinstance(each, float) else bytes(each.save_raw("ubj")) for each in state]
 
     def restore(self, saved: State) -> State:
+        if isinstance(saved, dict):
+            return saved | {part: self.restore(saved[part]) for part in ("point", "quantiles")}
         return [self._booster(each) if isinstance(each, bytes) else float(each) for each in saved]
 
-    def _rows(self, inputs: np.ndarray, target: Floats, threads: int) -> xgboost.DMatrix:
-        if self.tree_method == "hist":
-            return xgboost.QuantileDMatrix(inputs, target, max_bin=self.max_bin, nthread=threads)
-        return xgboost.DMatrix(inputs, target, nthread=threads)
+    def _rounds(
+        self, options: dict[str, Any], inputs: np.ndarray, target: Floats, context: Context
+    ) -> Iterator[xgboost.Booster]:
+        """One booster, after each round."""
+        most = self.n_jobs if self.n_jobs > 0 else max(1, inputs.size // _NUMBERS_PER_THREAD)
+        with context.cores(most) as threads:
+            rows: xgboost.DMatrix
+            if options["tree_method"] == "hist":
+                rows = xgboost.QuantileDMatrix(
+                    inputs, target, max_bin=self.max_bin, nthread=threads
+                )
+            else:
+                rows = xgboost.DMatrix(inputs, target, nthread=threads)
+            booster = xgboost.Booster(options | {"nthread": threads}, [rows])
+        for tree in range(self.n_estimators):
+            context.checkpoint()
+            with context.cores(most) as free:
+                if free != threads:
+                    booster.set_param({"nthread": (threads := free)})
+                booster.update(rows, tree)
+            yield booster
+
+    def _fit_quantiles(
+        self,
+        options: dict[str, Any],
+        inputs: np.ndarray,
+        errors: Floats,
+        probabilities: tuple[float, ...],
+        context: Context,
+    ) -> tuple[xgboost.Booster, Floats]:
+        """A booster of the quantiles of one output's errors, and what to add to each.
+
+        Rows are held out to stop it early. A shift then puts the right share of errors below each.
+        """
+        held, shares = held_out(len(errors), 5, 2), np.array(probabilities)
+        options = options | {
+            "objective": "reg:quantileerror",
+            "quantile_alpha": shares,
+            "min_child_weight": max(self.min_child_weight, _LEAF_FOR_QUANTILES),
+            # The quantile loss has neither exact splits nor forests.
+            "tree_method": self.tree_method.replace("exact", "hist"),
+            "num_parallel_tree": 1,
+        }
+        matrix = xgboost.DMatrix(inputs, nthread=1)
+        best, best_loss, shifts = 0, np.inf, np.zeros(len(shares))
+        for tree, booster in enumerate(
+            self._rounds(options, inputs[~held], errors[~held], context)
+        ):
+            misses = errors[:, None] - booster.predict(matrix).reshape(len(errors), -1)
+            misses = misses[held] if held.any() else misses
+            if (loss := pinball(misses, probabilities)) < best_loss:
+                best, best_loss = tree, loss
+                shifts = np.quantile(misses, shares, axis=0, method="weibull").diagonal()
+            if tree - best == _PATIENCE or not held.any():
+                break
+        return _finished(booster[: best + 1]), shifts
 
     def _booster(self, saved: bytes) -> xgboost.Booster:
         # Read from the bytes, since a loaded booster reports the installed version.
@@ -126,6 +203,15 @@ class XGBoost(WindowModel):
         version = ".".join(str(ord(part)) for part in versions[-1])
         refuse_newer("XGBoost", version, xgboost.__version__)
         return xgboost.Booster({"nthread": 1}, model_file=bytearray(saved))
+
+
+def _points(boosters: list[xgboost.Booster | float], inputs: np.ndarray) -> Floats:
+    return predict_each(boosters, len(inputs), lambda booster: booster.inplace_predict(inputs))
+
+
+def _finished(booster: xgboost.Booster) -> xgboost.Booster:
+    booster.set_param({"device": "cpu", "nthread": 1})  # where the windows to predict lie
+    return booster.reset()
 
 
 @cache

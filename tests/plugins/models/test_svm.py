@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn.svm import SVC, SVR
 
 import prequent
@@ -42,6 +43,10 @@ def test_predictions_equal_scikit_learns(kernel, predict):
     rows = Rows(inputs, targets, predict)
     library = (SVC if predict == "direction" else SVR)(kernel=kernel, C=3).fit(inputs, targets)
     predicted = model.predict(model.fit(rows, rows), windows(unseen))
+    if predict == "direction":
+        margins = library.decision_function(unseen)
+        np.testing.assert_allclose(predicted[:, 0], expit(2 * margins), atol=1e-8)
+        predicted = predicted > 0.5
     np.testing.assert_allclose(predicted[:, 0], library.predict(unseen), atol=1e-8)
 
 

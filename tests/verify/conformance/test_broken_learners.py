@@ -10,6 +10,7 @@ from pydantic import Field
 
 from prequent import (
     Decomposer,
+    Forecast,
     HistoryModel,
     InputError,
     Registry,
@@ -102,6 +103,42 @@ class RefusesEverything(Last):
         raise InputError("Never.")
 
 
+class Banded(Last):
+    def width(self, state, histories):
+        return 1
+
+    def predict(self, state, histories):
+        point = super().predict(None, histories)
+        offsets = np.array(histories.task.probabilities) - 0.5
+        return Forecast(point, quantiles=point[:, :, None] + self.width(state, histories) * offsets)
+
+
+class BandReadsLaterRows(Banded):
+    def width(self, state, histories):
+        return histories.tail(1)[-1]
+
+
+class BandReadsEarlierRows(Banded):
+    def width(self, state, histories):
+        return histories.tail(1)[0]
+
+
+class UnseededBand(Banded):
+    def width(self, state, histories):
+        return 1 + next(COUNT) / 100
+
+
+class BandForgottenOnLoading(Banded, ForgetsOnLoading):
+    def width(self, state, histories):
+        return state
+
+
+class OneQuantile(Last):
+    def predict(self, state, histories):
+        point = super().predict(state, histories)
+        return Forecast(point, quantiles=point[:, :, None] if histories.task.quantiles else None)
+
+
 class Halves(Decomposer):
     components = property(lambda self: ("one", "other"))
 
@@ -181,6 +218,11 @@ def failures(plugin, options=None):
         (NeedsTenSteps, "short input", "IndexError"),
         (KeepsAnObject, "saving and loading", "cannot be saved"),
         (ForgetsOnLoading, "saving and loading", "differs"),
+        (BandReadsLaterRows, "own quantiles", "after its origin"),
+        (BandReadsEarlierRows, "own quantiles", "in a batch"),
+        (UnseededBand, "own quantiles", "different forecasts"),
+        (BandForgottenOnLoading, "own quantiles", "was saved"),
+        (OneQuantile, "own quantiles", "shape"),
         (WritesToHistory, "untouched inputs", "`predict`"),
         (WritesToWindows, "untouched inputs", "`predict`"),
         (WritesToState, "untouched inputs", "`predict`"),
@@ -198,7 +240,7 @@ def test_a_broken_plugin_fails_the_check_for_its_fault(plugin, check, detail):
     assert detail in failures(plugin)[check]
 
 
-@pytest.mark.parametrize("plugin", [Last, Halves])
+@pytest.mark.parametrize("plugin", [Last, Banded, Halves])
 def test_the_plugins_that_were_broken_pass_when_whole(plugin):
     assert failures(plugin) == {}
 

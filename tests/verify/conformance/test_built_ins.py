@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from prequent import KINDS
-from prequent_verify.conformance import assert_conforms, check_plugin
+from prequent_verify.conformance import check_plugin
 
 BUILT_INS = [
     (kind, entry.name)
@@ -20,11 +20,14 @@ OPTIONS = {
     "sklearn": {"max_iter": 5},
     "xgboost": {"n_estimators": 5},
 }
+WITH_QUANTILES = {"arima", "ets", "xgboost", "mlp", "lstm", "attention", "lstm_attention_r"}
 
 
 @pytest.mark.parametrize(("kind", "name"), BUILT_INS)
 def test_a_built_in_keeps_its_contract(kind, name):
-    assert_conforms(kind, name, OPTIONS.get(name))
+    checks = check_plugin(kind, name, OPTIONS.get(name))
+    assert [each for each in checks if not each.passed] == []
+    assert ("own quantiles" in [each.name for each in checks]) == (name in WITH_QUANTILES)
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,11 @@ from prequent import (
     Context,
     Examples,
     Floats,
+    Forecast,
     IncompleteError,
     InputError,
     Note,
+    Registry,
     Result,
     Run,
     State,
@@ -34,6 +36,7 @@ SERIES = ("a", "b")
 QUANTILES = (0.2, 0.5, 0.8)
 
 _LINEAR = "conformance-linear"
+_AS_GIVEN = "conformance-as-given"
 _LENGTHS = (96, 3000)
 _TASKS: tuple[dict[str, Any], ...] = (
     {},
@@ -51,10 +54,14 @@ class _Linear(WindowModel):
     def fit(self, examples: Examples, context: Context) -> State:
         windows, targets = examples.gather()
         inputs = windows.flat
-        return np.linalg.solve(inputs.T @ inputs + np.eye(inputs.shape[1]), inputs.T @ targets)
+        weights = np.linalg.solve(inputs.T @ inputs + np.eye(inputs.shape[1]), inputs.T @ targets)
+        wanted = context.task.probabilities if context.task.own_quantiles else ()
+        return weights, np.quantile(targets - inputs @ weights, wanted)
 
-    def predict(self, state: State, windows: Windows) -> Floats:
-        return np.asarray(windows.flat @ state)
+    def predict(self, state: State, windows: Windows) -> Floats | Forecast:
+        weights, distances = state
+        point: Floats = windows.flat @ weights
+        return Forecast(point, quantiles=point[:, :, None] + distances) if len(distances) else point
 
 
 @dataclass(frozen=True)
@@ -65,6 +72,8 @@ class Bench:
     known: tuple[str, ...]
     keys: dict[str, Any]
     """Of the run file."""
+    interval: str | None = None
+    """The forecaster's interval method, in place of the default."""
 
     @classmethod
     def accepted_by(cls, subject: Subject) -> "Bench":
@@ -115,6 +124,12 @@ class Bench:
     def changed(self, **keys: Any) -> "Bench":
         return replace(self, keys=self.keys | keys)
 
+    def own_quantiles(self) -> "Bench":
+        """The same task, with a model's own quantiles reported as they are."""
+        # The caller's registry may allow no plugin but the one under test.
+        self.subject.registry.add(_AS_GIVEN, Registry().load("interval", "model"))
+        return replace(self.changed(quantiles=QUANTILES), interval=_AS_GIVEN)
+
     def study(self, frame: pd.DataFrame) -> Study:
         kind, spec = self.subject.kind, self.subject.spec
         parts: dict[str, dict[str, Any]] = {
@@ -127,11 +142,12 @@ class Bench:
         }
         inputs = {"past": self.past, "known": self.known}
         loader = {"loader": spec} if kind == "loader" else {}
+        interval = {"interval": self.interval} if self.interval else {}
         keys = {
             "data": {"time": "time", "series": "series", "target": "y", **inputs, **loader},
             "horizon": HORIZON,
             "backtest": {"test": TEST},
-            "forecasters": {CHECKED: {"model": _LINEAR, **parts.get(kind, {})}},
+            "forecasters": {CHECKED: {"model": _LINEAR, **parts.get(kind, {}), **interval}},
             "metrics": [spec] if kind == "metric" else [],
             "observers": [spec] if kind == "observer" else [],
             "levels": [80] if kind == "interval" else [],

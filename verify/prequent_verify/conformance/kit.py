@@ -86,8 +86,11 @@ def _tests(bench: Bench) -> Tests:
     # Last, so that it has seen the calls of all the others.
     untouched: Tests = {"untouched inputs": lambda _: subject.untouched()}
     ranks: Tests = {"ranking": metrics.ranking} if getattr(subject.build(), "better", None) else {}
+    quantiles: Tests = {}
+    if subject.kind == "model" and runs.gives_quantiles(own := bench.own_quantiles()):
+        quantiles["own quantiles"] = lambda _: runs.own_quantiles(own)
     by_kind: dict[str, Tests] = {
-        "model": forecasting | untouched,
+        "model": forecasting | quantiles | untouched,
         "interval": forecasting | untouched,
         "loader": forecasting | {"same from its table": runs.same_from_table} | untouched,
         "strategy": forecasting,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from prequent import Fallback, Fitted, Floats, InputError, load, read
+from prequent import Fallback, Fitted, Floats, InputError, PrequentError, load, read
 from prequent_verify.conformance.bench import CHECKED, HORIZON, SERIES, TEST, Bench
 from prequent_verify.conformance.check import Breach, require_close
 
@@ -48,6 +48,27 @@ def short_input(bench: Bench) -> str:
     return f"It runs on a training span of {HORIZON + 2} steps."
 
 
+def gives_quantiles(bench: Bench) -> bool:
+    """Whether a model takes the run that asks for its own quantiles, well or badly."""
+    try:
+        _ = bench.result
+    except InputError:
+        return False
+    except (Breach, PrequentError):
+        pass
+    return True
+
+
+def own_quantiles(bench: Bench) -> str:
+    live = Live(bench)
+    determinism(bench)
+    no_lookahead(bench)
+    live.independent_rows()
+    live.saving()
+    constant_input(bench)
+    return "Its quantiles repeat, ignore later data and other rows, and survive saving."
+
+
 def same_from_table(bench: Bench) -> str:
     table = read(bench.result.run, bench.frame, bench.subject.registry)
     again, first = (_numbers(each.forecasts) for each in (bench.backtest(table), bench.result))
@@ -72,15 +93,17 @@ class Live:
         return self.bench.study(frame[frame["time"] < frame["time"].iloc[-TEST]]).fit(CHECKED)
 
     def independent_rows(self) -> str:
-        frame, result = self.bench.frame, self.bench.result
+        frame, table = self.bench.frame, self.bench.result.forecasts
         for series, back in zip(SERIES, (TEST, HORIZON + 1), strict=True):
             origin = frame["time"].iloc[-back]
             both = self.bench.as_of(origin)
             alone = both[both["series"] == series]
-            row = (result.origins["series"] == series) & (result.origins["origin"] == origin)
+            row = (table["series"] == series) & (table["origin"] == origin)
+            # An interval method's quantiles also depend on the errors that it has seen.
+            columns = slice(None if self.bench.interval else 1)
             require_close(
-                _forecast(self.fitted, alone)[:, 0],
-                result.outcomes[CHECKED].forecast[row.to_numpy()].ravel(),
+                _forecast(self.fitted, alone)[:, columns],
+                _numbers(table[row & (table["forecaster"] == CHECKED)])[:, columns],
                 "A forecast made alone differs from the same one made in a batch",
             )
         return "A forecast is the same alone as in a batch."
@@ -109,5 +132,5 @@ def _forecast(fitted: Fitted, frame: pd.DataFrame) -> Floats:
 
 
 def _numbers(table: pd.DataFrame) -> Floats:
-    """The forecasts, and beside them their bounds."""
-    return table.filter(regex="^(forecast$|lo_|hi_)").to_numpy(float)
+    """The forecasts, and beside them their bounds, quantiles and chances."""
+    return table.filter(regex=r"^(forecast$|probability$|lo_|hi_|q\d)").to_numpy(float)

@@ -47,6 +47,19 @@ class Descent:
     loss: Literal["mse", "mae", "cross-entropy"]
     brief: bool
     """Whether training is over sooner than the compiler could optimise it."""
+    probabilities: tuple[float, ...] = ()
+    """Of the quantiles whose distances from it follow each point among the module's outputs."""
+
+    def losses(self, outputs: jax.Array, targets: jax.Array) -> jax.Array:
+        """`(n, targets)`: the point's loss, plus twice the mean pinball loss of any quantiles."""
+        if not self.probabilities:
+            return jnp.asarray(_LOSSES[self.loss](outputs, targets))
+        point, distances = jnp.split(outputs.reshape(*targets.shape, -1), [1], axis=2)
+        # The quantiles follow the point, and do not pull on it.
+        misses = targets[:, :, None] - jax.lax.stop_gradient(point) - distances
+        shares = jnp.array(self.probabilities)
+        pinball = jnp.maximum(shares * misses, (shares - 1) * misses).mean(axis=2)
+        return jnp.asarray(_LOSSES[self.loss](point[:, :, 0], targets) + 2 * pinball)
 
     def start(self, vector: NDArray[np.float32]) -> Point:
         shapes = jax.eval_shape(_OPTIMIZERS[self.optimizer].init, vector)
@@ -89,8 +102,8 @@ def _descend(
 
     def objective(vector: jax.Array, batch: jax.Array) -> jax.Array:
         *inputs, targets = (column[batch] for column in columns)
-        outputs = descent.module.apply({"params": unpack(layout, vector)}, *inputs)
-        return jnp.mean(_LOSSES[descent.loss](outputs, targets) * real[batch][:, None])
+        outputs: Any = descent.module.apply({"params": unpack(layout, vector)}, *inputs)
+        return jnp.mean(descent.losses(outputs, targets) * real[batch][:, None])
 
     def update(batch: jax.Array, carry: tuple[Point, jax.Array]) -> tuple[Point, jax.Array]:
         (vector, moments), total = carry

@@ -1,6 +1,7 @@
 """What the networks share: the training options, `fit` and `predict`."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from functools import partial
 from typing import ClassVar, Literal
 
@@ -10,21 +11,23 @@ from flax import linen as nn
 from pydantic import Field
 from scipy.special import expit
 
-from prequent import Context, Examples, Floats, State, WindowModel, Windows
+from prequent import Context, Examples, Floats, Forecast, State, Windows
 from prequent_models.networks.descent import Descent
 from prequent_models.networks.layers import Predictor
 from prequent_models.networks.training import Schedule, train
 from prequent_models.networks.weights import Weights
+from prequent_models.quantiles import QuantileLearner, pinball
 
 # Every prediction is made in a block of this many rows. One shape means one compilation and the
 # same arithmetic for a row in any batch, and a small one keeps a single forecast quick.
 _BLOCK = 16
 # Below about this much work, optimising the compiled code takes longer than it saves.
 _BRIEF = 3e8
+_WIDENINGS = np.geomspace(1, 10, 100)
 _RATES = {"adam": 0.003, "sgd": 0.03}
 
 
-class Network(WindowModel):
+class Network(QuantileLearner):
     """A window model trained by gradient descent. A subclass supplies `encoder`."""
 
     classifies: ClassVar[bool] = True
@@ -60,24 +63,55 @@ class Network(WindowModel):
         )
         columns = [part.astype(np.float32) for part in (*_inputs(windows), targets)]
         work = schedule.epochs * sum(column.size for column in columns) * self.hidden**2
+        probabilities = self.probabilities(context.task)
         descent = Descent(
-            Predictor(self.encoder(), examples.outputs),
+            Predictor(self.encoder(), examples.outputs * (1 + len(probabilities))),
             self.optimizer,
             "cross-entropy" if direction else self.loss,
             brief=work < _BRIEF,
+            probabilities=probabilities,
         )
-        weights = train(descent, schedule, columns, context)
-        return {"weights": weights, "outputs": examples.outputs, "direction": direction}
+        trained = train(descent, schedule, columns, context)
+        state = {"weights": trained.weights, "outputs": examples.outputs, "direction": direction}
+        if not probabilities:
+            return state
+        state |= {"quantiles": len(probabilities), "widening": 1.0}
+        if len(trained.held):
+            *inputs, actual = (column[trained.held] for column in columns)
+            errors = actual - self._layers(state | {"weights": trained.unaware}, inputs)[:, :, 0]
+            state["widening"] = _widening(self._layers(state, inputs), errors, probabilities)
+        return state
 
-    def predict(self, state: State, windows: Windows) -> Floats:
-        predictor = Predictor(self.encoder(), state["outputs"])
-        weights = state["weights"] if len(windows) <= _BLOCK else jax.device_put(state["weights"])
+    def predict(self, state: State, windows: Windows) -> Floats | Forecast:
+        layers = self._layers(state, _inputs(windows))
+        point = layers[:, :, 0]
+        if "quantiles" in state:
+            return Forecast(
+                point, quantiles=point[:, :, None] + state["widening"] * layers[:, :, 1:]
+            )
+        return np.asarray(expit(point)) if state["direction"] else point
+
+    def _layers(self, state: State, inputs: Sequence[np.ndarray]) -> Floats:
+        """`(n, outputs, 1 + quantiles)`: the point, then each quantile's distance from it."""
+        rows, depth = len(inputs[0]), 1 + state.get("quantiles", 0)
+        predictor = Predictor(self.encoder(), depth * state["outputs"])
+        weights = state["weights"] if rows <= _BLOCK else jax.device_put(state["weights"])
         blocks = [
-            _apply(predictor, weights, *block)
-            for block in zip(*map(_blocks, _inputs(windows)), strict=True)
+            _apply(predictor, weights, *block) for block in zip(*map(_blocks, inputs), strict=True)
         ]
-        outputs = np.array(blocks, np.float64).reshape(-1, state["outputs"])[: len(windows)]
-        return np.asarray(expit(outputs)) if state["direction"] else outputs
+        return np.array(blocks, np.float64).reshape(-1, state["outputs"], depth)[:rows]
+
+
+def _widening(layers: Floats, errors: Floats, probabilities: Sequence[float]) -> float:
+    """The factor that suits distances, learned from errors on training rows, to those on others."""
+    return float(
+        min(
+            _WIDENINGS,
+            key=lambda factor: pinball(
+                errors[:, :, None] - factor * layers[:, :, 1:], probabilities
+            ),
+        )
+    )
 
 
 def _inputs(windows: Windows) -> tuple[Floats, Floats, Floats]:

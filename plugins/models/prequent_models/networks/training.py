@@ -2,16 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from prequent import Context, Ints, PluginError
+from prequent_models.holdout import held_out
 from prequent_models.networks.descent import Columns, Descent, Point
 from prequent_models.networks.weights import Weights, draw, lay_out, unpack
 
 _COOLING = 0.3
 """The share of the epochs in which the learning rate falls to zero."""
-_STRETCHES = 50
 
 
 @dataclass(frozen=True)
@@ -24,12 +25,20 @@ class Schedule:
     patience: int | None
 
 
-def train(descent: Descent, schedule: Schedule, columns: Columns, context: Context) -> Weights:
+class Trained(NamedTuple):
+    weights: Weights
+    held: Ints
+    """The rows that were held out until the cool-down."""
+    unaware: Weights
+    """The best weights before it."""
+
+
+def train(descent: Descent, schedule: Schedule, columns: Columns, context: Context) -> Trained:
     """Fit the weights. The cool-down starts from the best held-out epoch and takes every row."""
     random = np.random.default_rng(context.seed)
     layout = lay_out(descent.module, tuple(column.shape[1:] for column in columns[:-1]))
     rows = np.arange(len(columns[-1]))
-    held = rows[:0] if schedule.patience is None else _held_out(rows)
+    held = rows[:0] if schedule.patience is None else rows[held_out(len(rows), 10, 7)]
     # Zero weights forecast zero, so the targets' own size is about the loss at the start.
     ceiling = 100 * max(float(np.mean(np.square(columns[-1], dtype=np.float64))), 1)
 
@@ -67,13 +76,5 @@ def train(descent: Descent, schedule: Schedule, columns: Columns, context: Conte
         point, loss = sweep(point, random.permutation(rows), left / cooling, (left - 1) / cooling)
         epoch += 1
         context.epoch(epoch, loss)
-    return unpack(layout, np.array(point.vector))
-
-
-def _held_out(rows: Ints) -> Ints:
-    """A tenth of the rows, in five evenly spaced stretches; none where rows are too few.
-
-    Neighbouring windows overlap, so single rows would be no test, while one stretch at the end
-    would hide a whole regime, or whole series of a panel.
-    """
-    return rows[rows * _STRETCHES // len(rows) % 10 == 7] if len(rows) >= _STRETCHES else rows[:0]
+    final, unaware = (unpack(layout, np.array(each.vector)) for each in (point, best))
+    return Trained(final, held, unaware)
