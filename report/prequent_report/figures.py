@@ -7,12 +7,13 @@ that the figure applies to. The line that explains a figure is its `layout.meta[
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
 
 from prequent import InputError, Result, suggest
-from prequent_report.charts import columns, fits, forecasts, scores
+from prequent_report.charts import calibration, columns, fans, fits, forecasts, scores
 from prequent_report.drawing import Chart
 from prequent_report.view import View
 
@@ -20,21 +21,27 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 __all__ = [
+    "answers",
     "backtest",
     "cleaning",
     "components",
     "confusion",
     "contributions",
     "correlation",
+    "coverage",
     "decay",
     "error",
+    "fan",
     "features",
     "forecast",
     "history",
     "losses",
     "ranking",
+    "reliability",
     "trials",
 ]
+
+_QUANTILES = "`levels` or `quantiles`"
 
 
 def ranking(result: Result) -> Figure:
@@ -51,13 +58,58 @@ def forecast(result: Result, forecast: pd.DataFrame, series: str | None = None) 
 
 def backtest(result: Result, step: int | None = None, series: str | None = None) -> Figure:
     """The test's forecasts for one step, the first if left out, beside what happened."""
-    view, steps = View(result), result.task.steps
-    if step is not None and step not in steps:
-        raise InputError(f"There is no step {step!r}. Give one from {steps[0]} to {steps[-1]}.")
-    series = _series(view, series)
-    if series not in view.tested:
-        raise InputError(f"The series {series!r} was not tested. {suggest(series, view.tested)}")
-    return _figure(forecasts.backtest(view, series, step or steps[0], latest=False))
+    view = View(result)
+    step = _step(view, step)
+    return _figure(forecasts.backtest(view, _tested(view, series), step, latest=False))
+
+
+def fan(
+    result: Result,
+    step: int | None = None,
+    series: str | None = None,
+    forecaster: str | None = None,
+) -> Figure:
+    """The test's latest quantiles for one step, the first if left out, beside what happened."""
+    view = View(result)
+    draw = partial(fans.backtest, step=_step(view, step), series=_tested(view, series))
+    return _first(draw, result, forecaster, _QUANTILES)
+
+
+def coverage(
+    result: Result, by: Literal["step", "hour"] = "step", forecaster: str | None = None
+) -> Figure:
+    """The share of readings that each interval and quantile held, by step or by hour of the day."""
+    ways = {
+        "step": (calibration.by_step, "a horizon of 2 or more"),
+        "hour": (calibration.by_hour, "a clock finer than days"),
+    }
+    if by not in ways:
+        raise InputError(f"There is no coverage by {by!r}. {suggest(by, ways)}")
+    draw, need = ways[by]
+    return _first(draw, result, forecaster, f"{_QUANTILES}, and {need}")
+
+
+def answers(
+    result: Result,
+    question: str | None = None,
+    series: str | None = None,
+    forecaster: str | None = None,
+) -> Figure:
+    """The test's latest answers to a question, the first if left out, beside what happened."""
+    view = View(result)
+    if (question := _question(view, question, ("total", "below", "above"))) is None:
+        return _figure(None, "`questions`")
+    draw = partial(fans.answers, question=question, series=_tested(view, series))
+    return _first(draw, result, forecaster, "`questions`")
+
+
+def reliability(
+    result: Result, question: str | None = None, forecaster: str | None = None
+) -> Figure:
+    """How often chances came true: those of a rise, or a question's, the first if left out."""
+    question = _question(View(result), question, ("below", "above"))
+    draw = partial(calibration.reliability, question=question)
+    return _first(draw, result, forecaster, "`predict: direction`, or a `below` or `above`")
 
 
 def error(result: Result, metric: str | None = None) -> Figure:
@@ -125,6 +177,27 @@ def contributions(result: Result, forecaster: str | None = None) -> Figure:
 
 def _series(view: View, series: str | None) -> str:
     return view.tested[0] if series is None else series
+
+
+def _tested(view: View, series: str | None) -> str:
+    series = _series(view, series)
+    if series not in view.tested:
+        raise InputError(f"The series {series!r} was not tested. {suggest(series, view.tested)}")
+    return series
+
+
+def _step(view: View, step: int | None) -> int:
+    steps = view.task.steps
+    if step is not None and step not in steps:
+        raise InputError(f"There is no step {step!r}. Give one from {steps[0]} to {steps[-1]}.")
+    return step or steps[0]
+
+
+def _question(view: View, name: str | None, kinds: tuple[str, ...]) -> str | None:
+    names = [each.name for each in view.task.questions if each.kind in kinds]
+    if name is not None and name not in names:
+        raise InputError(f"This figure has no question {name!r}. {suggest(name, names)}")
+    return next(iter(names), None) if name is None else name
 
 
 def _first(

@@ -39,7 +39,7 @@ def render(
         view=view,
         verdict=verdict,
         facts=_facts(view),
-        sections=sections(view, verdict, forecast),
+        sections=sections(view, verdict, forecast, answers),
         mark=MARK,
         style=_read("page.css"),
         plotly=get_plotlyjs(),

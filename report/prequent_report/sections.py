@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
 
-from prequent import PrequentError, listing
-from prequent_report import tables
-from prequent_report.charts import columns, fits, forecasts, scores
+from prequent import InputError, PrequentError, listing
+from prequent_report import answers, fan, tables
+from prequent_report.charts import calibration, columns, fans, fits, forecasts, scores
 from prequent_report.drawing import POINTS, Chart, spread
 from prequent_report.view import MAX_SERIES, View, metric_title
 from prequent_verify import Verdict
@@ -24,6 +23,9 @@ _FEWEST_ORIGINS = 8
 _METRICS = 10
 _EXPLAINED = 4
 _TUNED = 6
+_CALIBRATED = 6
+_QUESTIONS = 6
+_ANSWER_CHARTS = 16
 _NOTES = 200
 
 
@@ -45,8 +47,10 @@ class Notes:
 Block: TypeAlias = Figure | tables.Table | Notes | str
 
 
-def sections(view: View, verdict: Verdict, forecast: pd.DataFrame | None) -> dict[str, list[Block]]:
-    """Blocks by title, for the sections that apply."""
+def sections(
+    view: View, verdict: Verdict, forecast: pd.DataFrame | None, live: pd.DataFrame | None
+) -> dict[str, list[Block]]:
+    """Blocks by title, for the sections that apply. `live` holds the live answers."""
     explained, unexplained = _explained(view)
     metrics = {metric_title(label): label for label in view.metrics[:_METRICS]}
     decays = {metric_title(label): label for label in scores.DECAYS}
@@ -56,7 +60,10 @@ def sections(view: View, verdict: Verdict, forecast: pd.DataFrame | None) -> dic
     everything: dict[str, list[Block | None]] = {
         "Ranking": [tables.ranking(view, verdict), _figure(partial(scores.ranking, view))],
         "Forecast": _forecast(view, forecast),
+        "Answers": _answers(view, live),
         "Forecasts against actuals": _backtest(view),
+        "How the intervals held": _intervals(view),
+        "How the chances held": [_each(view, calibration.reliability, _calibrated(view))],
         "Error by step": [
             _figure(partial(scores.error, view), Metric=metrics),
             _figure(partial(scores.decay, view), Metric=decays),
@@ -141,17 +148,70 @@ def _some(shown: int, count: int) -> str | None:
 def _coverage(view: View, name: str) -> str | None:
     if (outcomes := view.result.outcomes.get(name)) is None:
         return None
-    held = []
-    for level, (low, high) in outcomes.bounds.items():
-        if count := (~np.isnan(outcomes.actual + low + high)).sum():
-            inside = ((low <= outcomes.actual) & (outcomes.actual <= high)).sum()
-            held.append(f"the {level:g}% interval held {inside / count:.1%}")
-    return f"Of the readings in the test, {' and '.join(held)}." if held else None
+    inside, under = [], []
+    for band in fan.listed(view.task.levels, view.task.quantiles, tables.BANDS):
+        held, scored = band.held(outcomes.actual, outcomes.quantiles)
+        if scored.any() and band.low:
+            inside.append(f"the {band.name} held {held.sum() / scored.sum():.1%}")
+        elif scored.any():
+            under.append(f"{band.name}: {held.sum() / scored.sum():.1%}")
+    said = [f"Of the readings in the test, {' and '.join(inside)}."] if inside else []
+    said += [f"Test readings at or below {'; '.join(under)}."] if under else []
+    return " ".join(said) or None
+
+
+def _answers(view: View, live: pd.DataFrame | None) -> list[Block | None]:
+    if not (asked := view.task.questions[:_QUESTIONS]):
+        return []
+    name = view.result.best if live is None or live.empty else str(live["forecaster"].iloc[0])
+    if name not in view.names:
+        raise InputError(f"The answers are by {name!r}, which this backtest did not score.")
+    tested = [each for each in view.shown if each in view.tested]
+    series = [each for each in tested if _origins(view, each) >= _FEWEST_ORIGINS]
+    series = series[: _ANSWER_CHARTS // len(asked)]
+    blocks: list[Block | None] = []
+    for question in asked:
+        blocks.append(answers.table(view, name, question.name, live))
+        draw = partial(fans.answers, view, name, question.name)
+        blocks.append(_figure(draw, Series=_named(series)))
+        if question.kind != "total":
+            reliability = partial(calibration.reliability, question=question.name)
+            blocks.append(_each(view, reliability, _calibrated(view)))
+    if len(asked) < len(view.task.questions):
+        blocks.append(
+            f"The first {len(asked)} of {len(view.task.questions):,} questions are shown."
+        )
+    return blocks
+
+
+def _intervals(view: View) -> list[Block | None]:
+    if not view.task.probabilities:
+        return []
+    series, steps = _named([name for name in view.shown if name in view.tested]), view.task.steps
+    ahead: dict[str, int | None] = {f"{steps[i]:,}": steps[i] for i in spread(len(steps), 2)}
+    if max(_origins(view, each) for each in series) < min(_FEWEST_ORIGINS, len(steps)):
+        ahead = {"all": None}
+    menus: dict[str, Mapping[str, Any]] = {"Series": series, "Steps ahead": ahead}
+    return [
+        _figure(partial(fans.backtest, view, view.result.best), **menus),
+        _each(view, calibration.by_step, _calibrated(view)),
+        _each(view, calibration.by_hour, _calibrated(view)),
+    ]
+
+
+def _calibrated(view: View) -> list[str]:
+    """The forecasters whose intervals and chances are drawn, led by the one that forecasts."""
+    return sorted(view.names, key=lambda name: name != view.result.best)[:_CALIBRATED]
+
+
+def _origins(view: View, series: str) -> int:
+    rows = view.rows(series)
+    return int(rows.stop - rows.start)
 
 
 def _backtest(view: View) -> list[Block | None]:
     series, steps = _named([name for name in view.shown if name in view.tested]), view.task.steps
-    origins = [rows.stop - rows.start for rows in map(view.rows, series)]
+    origins = [_origins(view, each) for each in series]
     some = _some(len(series), len(view.tested))
     some = some and f"{some} The scores cover them all."
 

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from prequent import Floats
+from prequent_report import fan
 from prequent_report.charts.fits import search
 from prequent_report.drawing import moments, number
 from prequent_report.view import MARK, View, metric_title
 from prequent_verify import Verdict, beside_published, fallback_share
 
+BANDS = 5
+"""The most levels in a table, and the most quantiles."""
 _ROWS = 60
 _STEPS = 12
 _TRIALS = 5
@@ -25,6 +29,10 @@ _MEANINGS = {
     "mase": "the average miss against the naive forecast's in training",
     "r2": "the share of the variation that was forecast",
     "accuracy": "the share of directions that were right",
+    "pinball": "the average miss of the quantiles, weighted by the side that it falls on",
+    "sql": "the quantiles' loss against the naive forecast's miss in training",
+    "wql": "the quantiles' loss as a share of the readings",
+    "brier": "the average squared miss of a chance",
 }
 
 
@@ -81,7 +89,7 @@ def ranking(view: View, verdict: Verdict) -> Table:
 
 
 def by_step(view: View, verdict: Verdict) -> Table | None:
-    if view.task.horizon < 2:
+    if not view.has_steps(view.result.metric_name):
         return None
     label, steps = view.result.metric_name, view.task.steps[:_STEPS]
     tests, rows = _tests(verdict), []
@@ -101,23 +109,37 @@ def by_step(view: View, verdict: Verdict) -> Table | None:
 def forecast(view: View, frame: pd.DataFrame, series: list[str]) -> Table:
     part = frame[frame["series"].isin(series)].head(_ROWS)
     several = len(view.outcomes.names) > 1
-    levels = [column[3:] for column in frame.columns if column.startswith("lo_")]
+    chances = view.direction and "probability" in frame
+    levels, asked = fan.asked_in(frame)
+    bands, quantiles = fan.listed(levels, asked, BANDS), fan.quantiles_in(part)
     times, rows = moments(pd.Index(part["time"])), []
-    for time, each in zip(times, part.to_dict("records"), strict=True):
+    for row, (time, each) in enumerate(zip(times, part.to_dict("records"), strict=True)):
         value = each["forecast"]
         cells = [("up" if value else "not up") if view.direction else number(value, 6)]
-        for low, high in ((each[f"lo_{level}"], each[f"hi_{level}"]) for level in levels):
-            cells.append("n/a" if np.isnan(low) else f"{number(low, 6)} to {number(high, 6)}")
+        cells += [band_cell(band, quantiles, row, 6) for band in bands]
+        cells += [percent(each["probability"])] if chances else []
         name, cells = (each["series"], [time, *cells]) if several else (time, cells)
         rows.append(Row(name, cells, detail="naive stood in" if each.get("fallback") else ""))
-    head = [*["Series"][:several], "Time", "Forecast", *(f"{each}% interval" for each in levels)]
+    head = [*["Series"][:several], "Time", "Forecast", *(band.name for band in bands)]
+    head += ["Chance of a rise"] if chances else []
     caption = f"By {frame['forecaster'].iloc[0]}."
     if view.direction:
         caption += " “Up” means above the last value known."
     if len(part) < len(frame):
         caption += f" {len(part)} of the forecast's {len(frame):,} rows are shown."
+    if len(bands) < len(levels) + len(asked):
+        caption += (
+            f" {len(bands)} of its {len(levels) + len(asked)} levels and quantiles are shown."
+        )
     unfolded = view.direction or len(rows) <= 2
     return Table(caption, head, rows, fold="" if unfolded else "The forecast as numbers")
+
+
+def band_cell(band: fan.Band, quantiles: Mapping[float, Floats], row: int, digits: int) -> str:
+    # A column's name gives its probability to six digits.
+    values = {f"{each:g}": column[row] for each, column in quantiles.items()}
+    ends = [values.get(f"{each:g}", np.nan) for each in (band.low, band.high) if each]
+    return "n/a" if np.isnan(ends).any() else " to ".join(number(each, digits) for each in ends)
 
 
 def statistics(view: View) -> Table:
@@ -179,17 +201,17 @@ def published(view: View) -> Table | None:
 
 def _score(view: View, label: str, name: str) -> str:
     value = view.scores[label][name][-1] if name in view.scores[label] else np.nan
-    return _percent(value) if label.startswith("coverage_") else number(value)
+    return percent(value) if label.startswith("coverage_") else number(value)
 
 
-def _percent(value: float) -> str:
+def percent(value: float) -> str:
     return "n/a" if np.isnan(value) else f"{value:,.1%}" if abs(value) < 1e4 else f"{value:.1e}"
 
 
 def _tests(verdict: Verdict) -> dict[tuple[str, int | str], list[str]]:
     """Skill and p-value, by forecaster and step."""
     rows = verdict.comparisons[["forecaster", "step", "skill", "p_value"]].itertuples(index=False)
-    return {(name, step): [_percent(skill), _chance(p)] for name, step, skill, p in rows}
+    return {(name, step): [percent(skill), _chance(p)] for name, step, skill, p in rows}
 
 
 def _chance(p_value: float) -> str:

@@ -22,18 +22,23 @@ _PALETTE = (
 )
 _BASELINE_COLOURS = {"naive": "#9aa5b1", "seasonal_naive": "#c4b59b"}
 _YARDSTICK_COLOURS = ("#5f6b78", "#8a7d66")
-_METRICS = {name: name.upper() for name in ("mae", "mse", "rmse", "me", "mase")} | {
+_METRICS = {name: name.upper() for name in ("mae", "mse", "rmse", "me", "mase", "sql", "wql")} | {
     "mape": "MAPE (%)",
     "smape": "sMAPE",
     "r2": "R²",
     "f1": "F1",
 }
 _SUFFIXES = {"0": "(not\N{NO-BREAK SPACE}up)", "decay": "decay"}
+_OF_QUESTIONS = ("brier", "pinball")
+_HALF_DAY = pd.Timedelta(hours=12)
 _CELLS = ("tn", "fp", "fn", "tp", "support_0", "support_1")
 
 
 def metric_title(label: str) -> str:
-    """`coverage_80` as `Coverage 80%`."""
+    """`coverage_80` as `Coverage 80%`, and `brier_low` as `Brier (low)`."""
+    name, _, question = label.partition("_")
+    if question and name in _OF_QUESTIONS:
+        return f"{metric_title(name)} ({question})"
     name, _, suffix = label.rpartition("_")
     if name and (suffix in _SUFFIXES or suffix.replace(".", "").isdecimal()):
         return f"{metric_title(name)} {_SUFFIXES.get(suffix, f'{suffix}%')}"
@@ -97,6 +102,11 @@ class View:
         lead, *others = self.scores
         return [lead, *(each for each in others if each not in _CELLS and "_decay" not in each)]
 
+    def has_steps(self, metric: str) -> bool:
+        """Whether it has a score for each of several steps, which a question's does not."""
+        name, _, question = metric.partition("_")
+        return self.task.horizon > 1 and not (question and name in _OF_QUESTIONS)
+
     @cached_property
     def tested(self) -> list[str]:
         return [self.outcomes.names[each] for each in np.unique(self.outcomes.series)]
@@ -122,6 +132,26 @@ class View:
         """The times that lie `steps` after the origins in `rows`."""
         places = self.result.origins["row"].to_numpy()[rows] + steps
         return self.result.table.index[places].get_level_values("time")
+
+    @cached_property
+    def hours(self) -> np.ndarray | None:
+        """`(n, steps)`: the local hour that each forecast is for, on a clock finer than days."""
+        times, index = self.readings(self.tested[0]).index, self.result.table.index
+        if not isinstance(times, pd.DatetimeIndex) or (times[1:] - times[:-1]).min() > _HALF_DAY:
+            return None
+        assert isinstance(index, pd.MultiIndex)
+        hours = pd.DatetimeIndex(index.levels[1]).hour.to_numpy(np.int8)[index.codes[1]]
+        rows = self.result.origins["row"].to_numpy()
+        return np.column_stack([hours[rows + step] for step in self.task.steps])
+
+    def event(self, question: str) -> str:
+        """What a question is about, for a caption."""
+        asked = next(each for each in self.task.questions if each.name == question)
+        count = int(asked.value) if asked.kind == "total" else self.task.horizon
+        steps = f"{count:,} step{'s' * (count > 1)}"
+        if asked.kind == "total":
+            return f"the total of the next {steps}"
+        return f"a reading {asked.kind} {asked.value:,.10g} within {steps}"
 
     def time_axis(self, times: Times) -> Spec:
         if isinstance(times, pd.DatetimeIndex):

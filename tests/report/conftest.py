@@ -87,6 +87,22 @@ def direction():
     )
 
 
+def asking():
+    """Two hourly series in a zone, of which one holds small counts."""
+    times = pd.date_range("2024-03-01", periods=240, freq="h", tz="Asia/Kolkata")
+    counts = readings().assign(s="counts", y=np.random.default_rng(0).poisson(2, 240))
+    frame = pd.concat([counts.assign(t=times), readings().assign(s="wave", t=times)])
+    return frame, Run(
+        data={"time": "t", "series": "s", "target": "y"},
+        horizon=3,
+        forecasters={"r": "ridge"},
+        levels=[80],
+        quantiles=[0.25, 0.75, 0.95],
+        questions={TAG: {"total": 3}, "high_4": {"above": 4}},
+        metrics=["mae", "coverage", "brier"],
+    )
+
+
 def present():
     frame = readings().assign(t=np.arange(240) / 2, x=lambda frame: 2 * frame["y"], flat=1.0)
     data = {"time": "t", "target": "y", "past": ["x", "flat"]}
@@ -128,7 +144,10 @@ def million():
 
 @pytest.fixture(scope="session")
 def case():
-    """Gives a run's result and its best forecaster's forecast, by the name of its function."""
+    """Gives a run's result and its best forecaster's forecast, by the name of its function.
+
+    These are the arguments of `render`, so a run with questions adds no verdict and the answers.
+    """
     registry = Registry()
     for plugin in (Curved, Broken, Picky, Paper):
         registry.add(plugin.__name__.lower(), plugin)
@@ -141,6 +160,8 @@ def case():
             result = study.backtest()
         except IncompleteError as error:
             result = error.result
-        return result, study.fit(result.best).forecast()
+        fitted = study.fit(result.best)
+        answers = (None, fitted.answers()) if run.questions else ()
+        return result, fitted.forecast(), *answers
 
     return run

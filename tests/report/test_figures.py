@@ -13,13 +13,18 @@ def trace(figure, name):
 
 @pytest.mark.parametrize("name", sorted({*figures.__all__} - {"forecast", "confusion"}))
 def test_each_figure_is_valid_plotly_with_data_and_a_caption(case, name):
-    figure = getattr(figures, name)(case("everything")[0])
+    run = "asking" if name in ("answers", "reliability") else "everything"
+    figure = getattr(figures, name)(case(run)[0])
     assert figure.data
     assert figure.layout.meta["caption"].endswith(".")
 
 
 @pytest.mark.parametrize(
-    "name", ["components", "cleaning", "confusion", "correlation", "decay", "losses", "trials"]
+    "name",
+    [
+        *("components", "cleaning", "confusion", "correlation", "decay", "losses", "trials"),
+        *("answers", "coverage", "fan", "reliability"),
+    ],
 )
 def test_a_figure_that_does_not_apply_says_what_it_needs(case, name):
     with pytest.raises(InputError, match="this figure needs"):
@@ -32,6 +37,9 @@ def test_a_figure_that_does_not_apply_says_what_it_needs(case, name):
         ("backtest", {"step": 9}, "from 1 to 3"),
         ("history", {"series": "nile"}, "no series 'nile'"),
         ("error", {"metric": "mea"}, "'mae'"),
+        ("coverage", {"by": "huor"}, "'hour'"),
+        ("coverage", {"by": "hour"}, "a clock finer than days"),
+        ("reliability", {"question": "low"}, "no question 'low'"),
         ("components", {"forecaster": "slt"}, "'stl'"),
     ],
 )
@@ -56,6 +64,56 @@ def test_a_zoned_forecast_is_drawn_in_local_time_inside_its_interval(case):
     assert figure.layout.xaxis.title.text == "Time (Asia/Tokyo)"
     outline = [*forecast["lo_80"], *forecast["hi_80"][::-1]]
     np.testing.assert_array_equal(trace(figure, "80% interval").y, outline)
+
+
+def test_a_fan_pairs_opposite_quantiles_and_draws_the_others_as_lines(case):
+    result, forecast, *_ = case("asking")
+    tested = result.forecasts.query("forecaster == 'r' and step == 2")
+    for figure, table in (
+        (figures.forecast(result, forecast, "wave"), forecast),
+        (figures.fan(result, 2, "wave", "r"), tested),
+    ):
+        rows = table.query("series == 'wave'")
+        outline = [*rows["q0.25"], *rows["q0.75"][::-1]]
+        np.testing.assert_array_equal(trace(figure, "q0.25 to q0.75").y, outline)
+        np.testing.assert_array_equal(trace(figure, "q0.95").y, rows["q0.95"])
+        assert trace(figure, "80% interval").fill == "toself"
+
+
+@pytest.mark.parametrize("by", ["step", "hour"])
+def test_coverage_is_the_share_held_at_each_step_or_local_hour(case, by):
+    result = case("asking")[0]
+    rows, figure = result.forecasts.query("forecaster == 'r'"), figures.coverage(result, by, "r")
+    groups = rows["step"] if by == "step" else rows["time"].dt.hour
+    for name, held in (
+        ("80% interval", rows["actual"].between(rows["lo_80"], rows["hi_80"])),
+        ("at or below q0.95", rows["actual"] <= rows["q0.95"]),
+    ):
+        shares = held.groupby(groups).mean()
+        np.testing.assert_array_equal(trace(figure, name).x, shares.index)
+        np.testing.assert_allclose(trace(figure, name).y, shares)
+
+
+@pytest.mark.parametrize("name", ["asking", "direction"])
+def test_reliability_groups_chances_beside_how_often_they_came_true(case, name):
+    result = case(name)[0]
+    table = result.forecasts.assign(forecast=lambda rows: rows.get("probability"))
+    table = table if name == "direction" else result.answers.query("question == 'high_4'")
+    rows = table.query("forecaster == 'r'").sort_values("forecast")
+    (groups,) = figures.reliability(result, forecaster="r").data
+    assert len(groups.x) > 2
+    means = rows.groupby(np.arange(len(groups.x)).repeat(groups.customdata))
+    np.testing.assert_allclose(groups.x, means["forecast"].mean())
+    np.testing.assert_allclose(groups.y, means["actual"].mean())
+
+
+def test_a_chance_is_drawn_at_its_origin_with_marks_where_it_came_true(case):
+    result = case("asking")[0]
+    rows = result.answers.query("forecaster == 'r' and question == 'high_4' and series == 'counts'")
+    figure = figures.answers(result, "high_4", "counts", "r")
+    np.testing.assert_array_equal(trace(figure, "r").y, rows["forecast"])
+    came = rows.query("actual == 1")["origin"].dt.tz_localize(None)
+    np.testing.assert_array_equal(trace(figure, "it happened").x, came)
 
 
 def test_decay_is_drawn_without_its_metric(case):

@@ -38,12 +38,23 @@ def rows(page, table):
         (
             "everything",
             [
+                "How the intervals held",
                 *("Error by step", "Components", "Cleaning", "The data", "Loss curves", "Tuning"),
                 *(INPUTS, NOTES, "Beside the published study"),
             ],
         ),
         ("plain", ["The data", NOTES]),
-        ("direction", ["Error by step", "The data", "Confusion matrix", INPUTS, NOTES]),
+        (
+            "direction",
+            [
+                "How the chances held",
+                "Error by step",
+                "The data",
+                "Confusion matrix",
+                INPUTS,
+                NOTES,
+            ],
+        ),
         ("present", ["The data", INPUTS, NOTES]),
     ],
 )
@@ -140,3 +151,34 @@ def test_where_naive_stood_in_the_ranking_and_the_forecast_say_so(case):
     assert "naive stood in for 50% of the forecasts, in 1 of 2 series" in rows(page, 0)[0]
     assert "for 1 of 2 series, so the naive forecast stands in: 'high'." in words(markup(page))
     assert [row.split()[0] for row in rows(page, 1) if "naive stood in" in row] == ["high"] * 2
+
+
+def test_live_answers_stand_beside_how_they_fared(case):
+    result, forecast, _, answers = case("asking")
+    page, tested = render(result, forecast, answers=answers), result.answers
+    tested = tested[tested["forecaster"].eq(result.best) & tested["series"].eq("counts")]
+    total, chance = (tested[tested["question"] == each.name] for each in result.task.questions)
+    now, likely = answers.query("series == 'counts'").to_dict("records")
+    held = total["actual"].between(total["lo_80"], total["hi_80"]).mean()
+    stocked = (total["actual"] <= total["q0.95"]).mean()
+    row = rows(page, 2)[0]
+    assert f"{now['lo_80']:g} to {now['hi_80']:g} held {held:.1%}" in row
+    assert row.endswith(f"{now['q0.95']:g} held {stocked:.1%}")
+    _, said, _, happened, score, _ = rows(page, 3)[0].split()
+    assert (said, happened) == (f"{likely['forecast']:.1%}", f"{chance['actual'].mean():.1%}")
+    brier = ((chance["forecast"] - chance["actual"]) ** 2).mean()
+    assert float(score) == pytest.approx(brier, rel=1e-2)
+    assert "Brier (high_4)" in words(markup(page))
+    assert "<script>alert" not in page
+
+
+def test_a_backtest_alone_shows_how_its_answers_fared(case):
+    page = render(case("asking")[0])
+    assert "Chance now" not in page
+    assert re.match(r"counts off by [\d.]+( held [\d.]+%){4}$", rows(page, 1)[0])
+
+
+def test_a_direction_is_listed_with_its_probability(case):
+    result, forecast = case("direction")
+    listed = [row.split()[-1] for row in rows(render(result, forecast), 1)]
+    assert listed == [f"{each:.1%}" for each in forecast["probability"]]

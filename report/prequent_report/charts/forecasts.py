@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from prequent import Floats
+from prequent_report import fan
+from prequent_report.charts import fans
 from prequent_report.drawing import (
     INK,
     POINTS,
@@ -17,15 +19,12 @@ from prequent_report.drawing import (
     layout,
     line,
     positions,
-    spread,
     thinned,
 )
 from prequent_report.view import View
 
 LATEST = 300
 """How many origins a close-up holds."""
-_BAND_POINTS = 300
-_LEVELS = 4
 _ACTUAL = {"color": INK, "width": 1.4}
 
 
@@ -36,22 +35,17 @@ def forecast(view: View, frame: pd.DataFrame, series: str) -> Chart | None:
     name, times = str(rows["forecaster"].iloc[0]), pd.Index(rows["time"])
     # Forecasts made from newer data than the backtest's are drawn after its last readings.
     past = readings[readings.index <= times[-1]].iloc[-_context(view, len(rows)) :]
-    bounds = {
-        float(column[3:]): (rows[column].to_numpy(), rows[f"hi_{column[3:]}"].to_numpy())
-        for column in rows.columns
-        if column.startswith("lo_")
-    }
+    quantiles, levels = fan.quantiles_in(rows), fan.asked_in(rows)[0]
     style = {**view.style(name), "width": 2.4}
     estimate = line(times, rows["forecast"].to_numpy(), view.legend(name), style, POINTS // 2)
     if len(rows) == 1:
         estimate["marker"] = {"size": 11, "symbol": "diamond"}
-    bands = _bands(times, bounds, view.colours[name])
+    bands = fans.traces(times, quantiles, levels, view.colours[name])
     data = [*bands, line(past.index, past.to_numpy(), "actual", _ACTUAL, POINTS // 2), estimate]
     said = "says comes next" if view.task.horizon else "estimates from the other columns"
     caption = f"The latest readings{view.of(series)}, and what {name} {said}."
     if bands:
-        level = min(bounds)
-        caption += f" The {level:g}% interval should hold the true value {level:g} times in 100."
+        caption += fans.meaning(quantiles, levels)
     return Chart(caption, data, _layout(view, times, data))
 
 
@@ -95,7 +89,8 @@ def _context(view: View, steps: int) -> int:
 
 
 def _layout(view: View, times: Times, data: list[Spec]) -> Spec:
-    frame = layout(view.time_axis(times), axis(view.target), height=370 + 8 * len(data))
+    listed = sum(trace.get("showlegend", True) for trace in data)
+    frame = layout(view.time_axis(times), axis(view.target), height=370 + 8 * listed)
     frame["legend"]["traceorder"] = "normal"
     return frame
 
@@ -112,31 +107,6 @@ def _lines(view: View, times: Times, forecasts: dict[str, Floats], points: int) 
 def _hint(data: list[Spec]) -> str:
     hidden = any(trace.get("visible") == "legendonly" for trace in data)
     return " Click a faded name to draw it." if hidden else ""
-
-
-def _bands(times: Times, bounds: dict[float, tuple[Floats, Floats]], colour: str) -> list[Spec]:
-    red, green, blue = bytes.fromhex(colour[1:])
-    levels, traces = sorted(bounds, reverse=True), list[Spec]()
-    for depth, place in enumerate(spread(len(levels), _LEVELS)):
-        low, high = bounds[levels[place]]
-        known = np.flatnonzero(~np.isnan(low + high))
-        kept = known[spread(len(known), _BAND_POINTS)]
-        if not len(kept):
-            continue
-        x, shade = positions(times[kept]), f"rgba({red},{green},{blue},{0.13 + 0.07 * depth:.2f})"
-        outline = {
-            "type": "scatter",
-            "mode": "lines",
-            "x": np.append(x, x[::-1]),
-            "y": np.append(low[kept], high[kept][::-1]),
-            "fill": "toself",
-            "fillcolor": shade,
-            # A single step has no area to fill, so its interval is a thick line.
-            "line": {"color": shade, "width": 14 if len(kept) == 1 else 0},
-        }
-        name = f"{levels[place]:g}% interval"
-        traces.append({**outline, "name": name, "hoverinfo": "skip", "legendrank": 2000 - depth})
-    return traces
 
 
 def _calls(

@@ -59,7 +59,7 @@ def ranking(view: View) -> Chart | None:
 
 
 def error(view: View, metric: str) -> Chart | None:
-    if view.task.horizon < 2:
+    if not view.has_steps(metric):
         return None
     title, scores = metric_title(metric), view.scores[metric]
     values = {name: scores[name][:-1] for name in view.drawn if name in scores}
