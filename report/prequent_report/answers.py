@@ -73,7 +73,7 @@ def _chance(answer: Answer, rows: slice, now: pd.DataFrame | None) -> list[str]:
     scores = brier(chances, actual) if real.any() else (np.nan, np.nan)
     said = [] if now is None else ["" if now.empty else percent(now["forecast"].iloc[0])]
     shares = (percent(_mean(each)) for each in (chances, actual))
-    return [*said, *shares, *(number(each, 3) for each in scores)]
+    return [*said, *shares, *(number(round(each, 4), 3) for each in scores)]
 
 
 def _mean(values: Floats) -> float:

@@ -74,8 +74,9 @@ def meaning(quantiles: Collection[float], levels: Collection[float]) -> str:
     """How to read a fan, for its caption."""
     bands, text = fan.bands(quantiles, levels, _BANDS), ""
     if pairs := [band for band in bands if band.low]:
-        name = pairs[-1].name if "%" in pairs[-1].name else f"band from {pairs[-1].name}"
-        text += f" The {name} should hold the true value {100 * pairs[-1].share:g} times in 100."
+        usual = min(pairs, key=lambda band: abs(band.share - 0.8))
+        name = usual.name if "%" in usual.name else f"band from {usual.name}"
+        text += f" The {name} should hold the true value {100 * usual.share:g} times in 100."
     if singles := bands[len(pairs) :]:
         top = singles[-1]
         text += f" Of the true values, {100 * top.share:g}% should be at or below {top.name}."
