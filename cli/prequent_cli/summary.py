@@ -24,7 +24,7 @@ _QUANTILES = 9
 _GAP = 2
 """The space between two columns."""
 _MARK = " *"
-_QUANTILE = re.compile(r"(lo_|hi_|q)([\d.]+)")
+_QUANTILE = re.compile(r"(lo_|hi_|q(?=0\.))(\d+\.?\d*)")
 
 
 def show_scores(result: Result, verdict: Verdict) -> None:
@@ -71,7 +71,7 @@ def show_frame(title: str, frame: pd.DataFrame) -> None:
 
 
 def show_forecast(forecast: pd.DataFrame) -> None:
-    _show_live("Forecast", forecast, _as_text(forecast.head(_FORECAST_ROWS)), sys.stdout)
+    _show_live("Forecast", forecast, _as_text(forecast.head(_FORECAST_ROWS)), "step", sys.stdout)
 
 
 def show_answers(
@@ -87,7 +87,7 @@ def show_answers(
     quantiles = _quantiles(text)
     text.loc[chance, quantiles] = ""
     text = text.drop(columns=quantiles) if chance.all() else text
-    _show_live("Answers", answers, text, stream or sys.stdout)
+    _show_live("Answers", answers, text, "question", stream or sys.stdout)
 
 
 def show_table(
@@ -119,15 +119,20 @@ def _chance(p_value: float) -> str:
 
 
 def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.apply(lambda c: c.map(number) if c.dtype.kind == "f" else c.astype(str))
+    return pd.DataFrame(
+        {name: c.map(number) if c.dtype.kind == "f" else c.astype(str) for name, c in frame.items()}
+    )
 
 
-def _show_live(what: str, whole: pd.DataFrame, text: pd.DataFrame, stream: TextIO) -> None:
+def _show_live(
+    what: str, whole: pd.DataFrame, text: pd.DataFrame, first: str, stream: TextIO
+) -> None:
     """`text` is the first rows of `whole`. Columns that say nothing, or have no room, are cut."""
     title, cuts = f"{what} by {whole['forecaster'].iloc[0]}", []
-    alike = ["forecaster", *["series"][: whole["series"].nunique() == 1]]
-    stood_in = whole["fallback"].sum()
-    text = text.drop(columns=alike if stood_in else [*alike, "fallback"])
+    # Before `first` come the forecaster, the series, and key columns that repeat its name.
+    labels, stood_in = text.columns[list(text.columns).index(first) :], whole["fallback"].sum()
+    text = text[[*["series"][: whole["series"].nunique() > 1], *labels]]
+    text = text if stood_in else text.drop(columns="fallback")
     if len(text) < len(whole):
         cuts.append(f"the first {len(text)} of {len(whole):,} rows")
     if crowded := _crowded(text, _console(stream).width):

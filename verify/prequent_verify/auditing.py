@@ -42,12 +42,14 @@ class Audit:
 
 
 def audit(
-    run: Run, frame: pd.DataFrame | None = None, *, cuts: int = 3, **host: Unpack[Host]
+    run: Run, frame: prequent.Frame | None = None, *, cuts: int = 3, **host: Unpack[Host]
 ) -> Audit:
     """Backtest a run again on tables changed after `cuts` origins, treating plugins as closed."""
     # Read once as it is, so that a fault in the data is cited by its file and row.
     layout = prequent.Study(run, frame, **host).layout
     table = prequent.read(run, frame, host.get("registry"))
+    # Error codes are gaps by now, and no altered reading must pass for one.
+    run = run.model_copy(update={"data": run.data.model_copy(update={"missing": ()})})
     if layout.time is None and run.data.independent is None:
         # `read` numbers the rows, and those numbers must not pass for a shared clock.
         run = run.model_copy(update={"data": run.data.model_copy(update={"independent": True})})
