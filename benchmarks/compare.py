@@ -32,6 +32,8 @@ JOBS = {
     "warm": ("networks", {"prequent": None, "darts": 2}),
     "lstm": ("networks", {"prequent": None, "torch": None, "darts": None}),
     "study": ("networks", {"prequent": None, "torch": 1.2, "darts": 1.8}),
+    "panel": ("reading", {"prequent": None, "pandas": 1 / 2}),
+    "meter": ("reading", {"prequent": None, "pandas": 1 / 2}),
     "scale": ("scale", {"base": None, "series": None, "rows": None}),
 }
 

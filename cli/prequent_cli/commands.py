@@ -37,7 +37,7 @@ def run(
     target: Annotated[str | None, _about("The column to forecast.")] = None,
     horizon: Annotated[int | None, _about("How many steps to forecast.")] = None,
     time: Annotated[str | None, _about("The time column.")] = None,
-    series: Annotated[str | None, _about("The column that names each row's series.")] = None,
+    series: Annotated[list[str] | None, _about("A column that names series. Repeatable.")] = None,
     independent: Annotated[
         bool | None, _about("The series' clocks are unrelated, as in lab runs.", "--independent")
     ] = None,
@@ -50,6 +50,15 @@ def run(
     frequency: Annotated[str | None, _about("The clock, such as 30min, D or rows.")] = None,
     resample: Annotated[str | None, _about("How to merge readings into --frequency.")] = None,
     duplicates: Annotated[str | None, _about("mean, sum, first or last.")] = None,
+    gaps: Annotated[str | None, _about("What a step with no row is: zero or missing.")] = None,
+    missing: Annotated[
+        list[str] | None, _about("A way to write a gap, such as -999; [] for none. Repeatable.")
+    ] = None,
+    wide: Annotated[
+        bool | None, _about("Time runs across the columns.", "--wide/--no-wide")
+    ] = None,
+    time_format: Annotated[str | None, _about("The form of stamps, such as %y%m%d.")] = None,
+    stamps: Annotated[str | None, _about("end, if each stamp ends its interval.")] = None,
     timezone: Annotated[str | None, _about("The zone of local times.")] = None,
     date_order: Annotated[str | None, _about("dmy, mdy or ymd.")] = None,
     decimal: Annotated[str | None, _about("The decimal mark.")] = None,
@@ -84,11 +93,16 @@ def run(
         frequency=frequency,
         resample=resample,
         duplicates=duplicates,
+        gaps=gaps,
+        missing=missing and [each for each in missing if each.lower() not in ("[]", "none", "")],
+        wide=wide,
+        time_format=time_format,
+        stamps=stamps,
         timezone=timezone,
         date_order=date_order,
         decimal=decimal,
         range=None if range is None else _ends(range),
-        reader={"name": "excel" if sheet else "csv", **reader} if reader else None,
+        reader={"name": "excel" if sheet else _text_reader(files[0]), **reader} if reader else None,
     )
     keys = _given(horizon=horizon, predict=predict, season=season, backtest=test and {"test": test})
     keys |= _given(quantiles=quantiles and ",".join(quantiles).split(","))
@@ -218,6 +232,10 @@ def init(
     elif not out.is_file() or out.read_bytes() != text:
         raise InputError(f"{out} exists already. Move it, or choose another --out.")
     say(f"Wrote {out}. Its first lines say which data it needs. Then: prequent run {out}")
+
+
+def _text_reader(file: str) -> str:
+    return "json" if Path(file).suffix.lower().removesuffix("l").endswith("json") else "csv"
 
 
 def _from_file(file: Path) -> Callable[[Host], Study]:

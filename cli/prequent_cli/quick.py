@@ -40,7 +40,7 @@ def _study(data: Mapping[str, Any], keys: Mapping[str, Any], host: Host) -> Stud
     found = study.layout.model_dump(include={"time", "frequency", "date_order", "decimal"})
     if not study.layout.dated:
         del found["frequency"]
-    data = {**data, **{key: value for key, value in found.items() if value is not None}}
+    data = {**data, **{k: v for k, v in found.items() if v is not None and k not in data}}
     if (stride := _stride(study)) > 1:
         keys["backtest"] = {**keys.get("backtest", {}), "stride": stride}
     forecasters = {name: {"model": name} for name in _CANDIDATES}

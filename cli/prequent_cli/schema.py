@@ -28,8 +28,8 @@ _NAME = {"type": ["string", "number", "boolean"]}
 _NAMES = {"anyOf": [{"type": ["array", "null"], "items": _NAME}, _NAME]}
 _LOOSE_KEYS: dict[tuple[str, str], Schema] = {
     ("Data", "target"): _NAME,
-    **{("Data", key): {"anyOf": [_NAME, {"type": "null"}]} for key in ("time", "series")},
-    **{("Data", key): _NAMES for key in ("past", "known", "static")},
+    ("Data", "time"): {"anyOf": [_NAME, {"type": "null"}]},
+    **{("Data", key): _NAMES for key in ("series", "past", "known", "static", "missing")},
     ("Data", "frequency"): {"type": ["string", "number", "null"]},
     ("Backtest", "test_series"): _NAMES,
 }

@@ -6,7 +6,7 @@ from prequent.contracts.decomposer import Decomposer
 from prequent.contracts.forecast import Forecast
 from prequent.contracts.histories import Flat, Histories, History
 from prequent.contracts.interval import Distribution, Interval, Rehearse
-from prequent.contracts.loader import Dataset, Layout, Loader, Request
+from prequent.contracts.loader import Dataset, Frame, Layout, Loader, Period, Request
 from prequent.contracts.metric import Answer, Metric, Outcomes, Score
 from prequent.contracts.model import Examples, HistoryModel, Member, Model, WindowModel, Windows
 from prequent.contracts.observer import Observer
@@ -67,6 +67,7 @@ __all__ = [
     "Floats",
     "Forecast",
     "Forecaster",
+    "Frame",
     "Head",
     "Histories",
     "History",
@@ -88,6 +89,7 @@ __all__ = [
     "Origins",
     "Outcomes",
     "Panel",
+    "Period",
     "Plugin",
     "PluginError",
     "PluginSpec",

@@ -16,7 +16,7 @@ from prequent.arrays import Ints
 from prequent.contracts.forecast import Forecast
 from prequent.contracts.histories import Histories
 from prequent.contracts.interval import Interval
-from prequent.contracts.loader import Layout, Request
+from prequent.contracts.loader import Frame, Layout, Request, as_pandas
 from prequent.contracts.metric import Outcomes
 from prequent.contracts.model import Member
 from prequent.contracts.plugin import State, Task
@@ -67,7 +67,7 @@ class Fitted:
 
     def forecast(
         self,
-        data: pd.DataFrame | Paths | None = None,
+        data: Frame | Paths | None = None,
         on_event: Callable[[Event], None] | None = None,
     ) -> pd.DataFrame:
         """Forecast past the end of each series of a frame or of files, or of the training data.
@@ -82,7 +82,7 @@ class Fitted:
 
     def answers(
         self,
-        data: pd.DataFrame | Paths | None = None,
+        data: Frame | Paths | None = None,
         on_event: Callable[[Event], None] | None = None,
     ) -> pd.DataFrame:
         """Answer the run's `questions` from the end of the same data.
@@ -120,14 +120,16 @@ class Fitted:
         self.save(file := io.BytesIO())
         return file.getvalue()
 
-    def _read(self, data: pd.DataFrame | Paths | None, journal: Journal) -> Panel:
+    def _read(self, data: Frame | Paths | None, journal: Journal) -> Panel:
         if data is None:
             if self._training is None:
                 problem = "A saved forecaster holds no data. Pass the data to forecast from."
                 raise InputError(problem)
             return self._training
-        spec, frame = self.data, data if isinstance(data, pd.DataFrame) else None
-        if not isinstance(data, pd.DataFrame):
+        spec, frame = self.data, None
+        if not isinstance(data, str | PathLike | Sequence):
+            frame = as_pandas(data)
+        else:
             paths = (
                 fspath(data)
                 if isinstance(data, str | PathLike)
@@ -139,13 +141,14 @@ class Fitted:
         )
         for text in dataset.notes:
             journal(Note("", text))
-        if len(self._ends) == len(dataset.panel.names) == 1 and self.data.series is None:
+        named = spec.series or self._layout.series
+        if len(self._ends) == len(dataset.panel.names) == 1 and not named:
             return replace(dataset.panel, names=tuple(self._ends))
         return dataset.panel
 
     def _live(
         self,
-        data: pd.DataFrame | Paths | None,
+        data: Frame | Paths | None,
         on_event: Callable[[Event], None] | None,
         task: Task,
     ) -> tuple[Histories, Outcomes]:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import compress, pairwise
 from typing import Any
 
@@ -46,6 +46,8 @@ class Panel:
     """Whether the series' clocks are unrelated. Otherwise equal times are the same moment."""
     indicators: frozenset[str] = frozenset()
     """The `known` and `static` columns that each mark one value of a column of text."""
+    keys: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """Where several columns name the series: each column's values, by the name of the series."""
 
     def __post_init__(self) -> None:
         for array in (self.values, self.known, self.calendar, self.static):
@@ -169,7 +171,8 @@ class Panel:
         }
         names = tuple(name for each in panels for name in each.names)
         times = first.times.append([each.times for each in rest])
-        return replace(first, names=names, times=times, **arrays)
+        keys = {k: {n: v for each in panels for n, v in each.keys[k].items()} for k in first.keys}
+        return replace(first, names=names, times=times, keys=keys, **arrays)
 
     def _with(
         self,

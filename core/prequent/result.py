@@ -25,7 +25,7 @@ from prequent.lazy import lazy
 from prequent.panel import Panel, ranges
 from prequent.saving import archive, results
 from prequent.spec.run import BASELINES, Run
-from prequent.tables import answer_table, forecast_table
+from prequent.tables import answer_table, forecast_table, with_keys
 
 FILE_NAME = "result.prequent"
 SCORE_COLUMNS = ["forecaster", "metric", "step", "value", "n", "lookahead", "fallback"]
@@ -146,7 +146,8 @@ class Result:
                     (name, own.names[0], label, score.overall, score.counts.sum(), *marks)
                     for label, score in all_scores(self._metrics, own).items()
                 ]
-        return pd.DataFrame(rows, columns=["forecaster", "series", "metric", *SCORE_COLUMNS[3:]])
+        table = pd.DataFrame(rows, columns=["forecaster", "series", "metric", *SCORE_COLUMNS[3:]])
+        return with_keys(table, self._panel)
 
     @lazy
     def forecasts(self) -> pd.DataFrame:
@@ -163,8 +164,9 @@ class Result:
                 part = outcomes.select(rows)
                 origins = self._origins[rows]
                 table = forecast_table(name, self._panel, origins, part, self.task)
-                table.insert(2, "origin", self._panel.times[origins].repeat(len(self.task.steps)))
-                table.insert(5, "actual", part.actual.ravel())
+                at = 2 + len(self._panel.keys)
+                table.insert(at, "origin", self._panel.times[origins].repeat(len(self.task.steps)))
+                table.insert(at + 3, "actual", part.actual.ravel())
                 fallback = part.fallback.repeat(len(self.task.steps))
                 yield table.assign(lookahead=name in self.lookahead, fallback=fallback)
 

@@ -16,7 +16,7 @@ import pandas as pd
 
 from prequent.contracts.context import Context
 from prequent.contracts.histories import Histories
-from prequent.contracts.loader import Layout, Request
+from prequent.contracts.loader import Frame, Layout, Request, as_pandas
 from prequent.contracts.metric import Metric
 from prequent.contracts.observer import Observer
 from prequent.contracts.plugin import Task
@@ -73,7 +73,7 @@ class Host(TypedDict, total=False):
 class Study:
     """A run with its data read and its plugins checked, for several calls to share."""
 
-    def __init__(self, run: Run, frame: pd.DataFrame | None = None, **host: Unpack[Host]) -> None:
+    def __init__(self, run: Run, frame: Frame | None = None, **host: Unpack[Host]) -> None:
         for unknown in host.keys() - Host.__annotations__.keys():
             raise TypeError(f"No argument {unknown!r}. {suggest(unknown, Host.__annotations__)}")
         self.run, self._host = run, host
@@ -83,7 +83,8 @@ class Study:
             # Names and options come first, since reading the data can take a while.
             self._check(run.forecasters, stated(run))
             self._recipe(), self._observers()
-            request = Request(anchored(run.data, Path()), run.horizon, self._registry, frame)
+            data = anchored(run.data, Path())
+            request = Request(data, run.horizon, self._registry, as_pandas(frame))
             self._dataset = load_dataset(request)
         self._notes = self._dataset.notes
         self._read = self._dataset.panel.through_last_reading()
@@ -222,13 +223,13 @@ class Study:
         return [Part.build(self._registry, Observer, each, "observers", at) for at, each in named]
 
     def _cohorts(self) -> list[Cohort]:
-        panel = self._panel()
+        request = Request(self.run.data, self.run.horizon, self._registry, layout=self.layout)
 
         def instant(written: str) -> float:
-            with loading(self.run.data, self._registry) as loader:
-                return loader.instant(written, panel)
+            with loading(request.data, request.registry) as loader:
+                return loader.instant(written, request)
 
-        return backtest_folds(panel, self.run.backtest, instant)
+        return backtest_folds(self._panel(), self.run.backtest, instant)
 
     def _arranged(self) -> tuple[list[Cohort], Task, list[Part[Metric]]]:
         run, panel = self.run, self._panel()
@@ -311,25 +312,24 @@ class Study:
             yield context, journal
 
 
-def backtest(run: Run, frame: pd.DataFrame | None = None, **host: Unpack[Host]) -> Result:
+def backtest(run: Run, frame: Frame | None = None, **host: Unpack[Host]) -> Result:
     """Score a run's forecasters on `frame`, or on the run's `data.path`."""
     return Study(run, frame, **host).backtest()
 
 
 def fit(
-    run: Run, frame: pd.DataFrame | None = None, forecaster: str | None = None, **host: Unpack[Host]
+    run: Run, frame: Frame | None = None, forecaster: str | None = None, **host: Unpack[Host]
 ) -> Fitted:
     """Fit one of a run's forecasters on all the data."""
     return Study(run, frame, **host).fit(forecaster)
 
 
-def read(
-    run: Run, frame: pd.DataFrame | None = None, registry: Registry | None = None
-) -> pd.DataFrame:
+def read(run: Run, frame: Frame | None = None, registry: Registry | None = None) -> pd.DataFrame:
     """The run's columns with their dates and numbers read, before they are put on a clock.
 
     `attrs["time"]` and `attrs["series"]` name those columns. It can be passed on as a `frame`.
     """
-    request = Request(anchored(run.data, Path()), run.horizon, registry or Registry(), frame)
+    data = anchored(run.data, Path())
+    request = Request(data, run.horizon, registry or Registry(), as_pandas(frame))
     with run.locating(), loading(run.data, request.registry) as loader:
         return loader.read(request)

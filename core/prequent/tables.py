@@ -11,6 +11,8 @@ from prequent.contracts.metric import Outcomes
 from prequent.contracts.plugin import Task
 from prequent.panel import Panel
 
+_OWN_COLUMNS = ("origin", "step", "time", "question", "actual", "forecast", "lookahead", "fallback")
+
 
 def forecast_table(
     forecaster: str, panel: Panel, origins: Ints, outcomes: Outcomes, task: Task
@@ -26,7 +28,7 @@ def forecast_table(
     }
     if outcomes.probability is not None:
         columns["probability"] = outcomes.probability.flatten()
-    return pd.DataFrame(columns, copy=False)
+    return with_keys(pd.DataFrame(columns, copy=False), panel)
 
 
 def answer_table(
@@ -45,7 +47,15 @@ def answer_table(
         **_spread(quantiles, task),
         "fallback": outcomes.fallback.repeat(len(answers)),
     }
-    return pd.DataFrame(columns, copy=False)
+    return with_keys(pd.DataFrame(columns, copy=False), panel)
+
+
+def with_keys(table: pd.DataFrame, panel: Panel) -> pd.DataFrame:
+    """After `series`, the columns that name it, if several do. A name in use gets `_key`."""
+    taken = {*table.columns, *_OWN_COLUMNS}
+    for at, (key, values) in enumerate(panel.keys.items(), 2):
+        table.insert(at, f"{key}_key" if key in taken else key, table["series"].map(values))
+    return table
 
 
 def _labels(forecaster: str, panel: Panel, rows: Ints) -> dict[str, Any]:

@@ -27,7 +27,9 @@ class Tampering:
         names, column = self._origins["series"].cat.categories, table.attrs["series"]
         self._series = names.get_indexer(table[column]) if column else np.zeros(len(table), int)
         times = result.table.index.get_level_values("time")
-        self._raw, self._steps = _numbers(table[table.attrs["time"]]), _numbers(times)
+        # A row that is merged into a day or a month may lie far after that step's date.
+        self._raw = _numbers(table[table.attrs.get("step", table.attrs["time"])])
+        self._steps = _numbers(times)
         self._rows = self._origins["row"].to_numpy(np.int64)
         assert isinstance(result.table.index, pd.MultiIndex)
         self._owners = np.asarray(result.table.index.codes[0], np.int64)
@@ -53,7 +55,9 @@ class Tampering:
 
     def newest(self) -> Cut | None:
         """The table with one reading raised: that of the last origin which has one."""
-        real = np.flatnonzero(~np.isnan(self._result.table.iloc[:, 0].to_numpy()[self._rows]))
+        values = self._result.table.iloc[:, 0].to_numpy()[self._rows]
+        # A zero may stand for a step that has no row to raise.
+        real = np.flatnonzero(np.nan_to_num(values) if np.nansum(abs(values)) else values == 0)
         if not len(real):
             return None
         row, earlier = self._rows[real[-1]], np.arange(len(self._rows)) != real[-1]

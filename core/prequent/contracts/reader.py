@@ -31,9 +31,11 @@ class Reader(Plugin):
         Raise `InputError` for a file that cannot be read; the core adds the file's name.
 
         An index called `row` gives the row numbers that messages cite. The table's `attrs` may
-        hold `time` (the time column, for a run that names none), `separator` (of a text file, as
-        a clue to the decimal mark) and `advice` (what to try when a column is not found, written
-        like the message of an `InputError`).
+        hold `time` and `series` (those columns, for a run that names none), `values` (a column
+        with no name of its own, which takes the target's), `separator` (of a text file, as a clue
+        to the decimal mark), `percent` (the columns in which 0.02 was given as the 2% that it
+        shows), `notes` (sentences for the user) and `advice` (what to try when a column is not
+        found, written like the message of an `InputError`).
         """
 
     @staticmethod

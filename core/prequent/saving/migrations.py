@@ -10,7 +10,9 @@ def _from_1(manifest: Manifest) -> Manifest:
     interval = manifest["calibration"] and {"spec": "symmetric", "state": manifest["calibration"]}
     return manifest | {
         "holds": "forecaster",
-        "data": manifest["data"] | {"loader": "table"},
+        "data": manifest["data"] | {"loader": "table", "missing": []},
+        "layout": manifest["layout"]
+        | {"calendar_steps": False, "plain_spaces": False, "shown_percent": False},
         "interval": interval,
         "forecaster": _state_from_1(manifest["forecaster"]),
     }

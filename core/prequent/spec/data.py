@@ -146,14 +146,18 @@ class Data(Section):
         return self
 
     @property
-    def keys(self) -> tuple[str, ...]:
+    def series_columns(self) -> tuple[str, ...]:
         """The columns under `series`."""
         return (self.series,) if isinstance(self.series, str) else self.series or ()
 
     @property
     def roles(self) -> list[tuple[str, str]]:
         """Each named column, after the key that names it."""
-        single = (("time", self.time), *(("series", n) for n in self.keys), ("target", self.target))
+        single = (
+            ("time", self.time),
+            *(("series", n) for n in self.series_columns),
+            ("target", self.target),
+        )
         several = (("past", self.past), ("known", self.known), ("static", self.static))
         return [
             *((role, name) for role, name in single if name is not None),

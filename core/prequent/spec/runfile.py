@@ -20,6 +20,7 @@ _NULL = "tag:yaml.org,2002:null"
 _NAMES = {
     ("backtest", "test_series"),
     *(("data", role) for role in ("time", "target", "series", "past", "known", "static")),
+    ("data", "time_format"),
 }
 
 

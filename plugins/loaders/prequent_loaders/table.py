@@ -1,18 +1,21 @@
 """From a run's `data` section to a panel."""
 
+import numpy as np
 import pandas as pd
 
-from prequent import Data, Dataset, InputError, Layout, Loader, Panel, Request, hookimpl
-from prequent_loaders import placing, spacing
-from prequent_loaders.assembly import assemble, note_gaps, note_unread_ends, with_readings
-from prequent_loaders.clock import named_clock
-from prequent_loaders.columns import select
-from prequent_loaders.giveaways import giveaways
-from prequent_loaders.inputs import find_categories, static_inputs
-from prequent_loaders.merging import without_duplicates
-from prequent_loaders.moments import moment
-from prequent_loaders.records import Records, read_records
-from prequent_loaders.sources import open_sources
+from prequent import Dataset, InputError, Layout, Loader, Request, hookimpl
+from prequent_loaders.clock.grids import calendar_grid
+from prequent_loaders.clock.placing import Placing
+from prequent_loaders.clock.resampling import Steps, holds_periods
+from prequent_loaders.clock.steps import named_clock
+from prequent_loaders.columns.selection import select
+from prequent_loaders.columns.sources import open_sources
+from prequent_loaders.panel import assembly
+from prequent_loaders.panel.giveaways import giveaways
+from prequent_loaders.panel.inputs import find_categories, static_inputs
+from prequent_loaders.records.bounds import moment
+from prequent_loaders.records.error_codes import check_readings
+from prequent_loaders.records.reading import Records, read_records
 
 
 class Table(Loader):
@@ -26,45 +29,69 @@ class Table(Loader):
         if data.calendar and not records.dated:
             problem = "Calendar inputs need dates, and these times are numbers. Remove them."
             raise InputError(problem, ("data", "calendar"))
+        readings = check_readings(records, data, layout)
         if needs_target:
-            records = with_readings(records, data, notes)
+            records = assembly.with_readings(records, data, notes)
         categories = find_categories(records, data, layout, notes)
         static = static_inputs(records, data, categories)
-        placed = _place(without_duplicates(records, data, notes), data, layout, notes)
-        panel = assemble(placed, data, horizon, categories, static)
+        placing = Placing(data, layout, horizon, notes)
+        placed = placing.place(records)
+        if placed.records.names != records.names:
+            static = static[np.isin(records.names, placed.records.names)]
+        panel = assembly.assemble(placed, data, horizon, categories, static)
+        assembly.note_zeros(placed, notes)
         if needs_target:
-            note_gaps(panel, notes)
+            assembly.note_gaps(panel, notes)
+        if horizon:
+            assembly.note_ended(panel, notes)
         if horizon and not data.known:
-            note_unread_ends(placed.records, data.target, notes)
+            assembly.note_unread_ends(placed.records, data.target, notes)
         if layout is None:
             notes += giveaways(panel)
+        cells = records.cells
         layout = layout or Layout(
-            time=records.cells.time,
-            frequency=placed.clock.name if placed.grid else "rows",
+            time=cells.time,
+            series=None if data.series_columns or cells.by_file else next(iter(cells.series), None),
+            by_file=cells.by_file,
             dated=records.dated,
-            step=None if placed.grid else placed.clock.name,
             timezone=records.zone,
             date_order=records.date_order,
+            period=records.period,
             decimal=records.decimal,
-            by_file=records.cells.series != data.series,
             categories=categories,
+            readings=readings,
+            **placing.found,
         )
         return Dataset([lambda: panel], layout, tuple(notes))
 
     def read(self, request: Request) -> pd.DataFrame:
-        return _records(request, []).to_frame()
+        records = _records(request, [])
+        frame = records.to_frame()
+        if request.data.resample:
+            steps, series = Steps(records, request.data, request.layout), records.series
+            name = frame.attrs["step"] = records.free_name("step")
+            frame[name] = records.index(
+                steps.grid.stamps(steps.slots(records.times, series), series)
+            )
+        return frame
 
-    def instant(self, written: str, panel: Panel) -> float:
-        zone = getattr(panel.times, "tz", None)
-        return moment(written, panel.dated, zone and str(zone), ())
+    def instant(self, written: str, request: Request) -> float:
+        data, layout = request.data, request.layout
+        assert layout
+        time = moment(written, layout.dated, layout.timezone, ())
+        if data.resample and holds_periods(clock := named_clock(layout.frequency, layout.dated)):
+            grid, series = calendar_grid(clock, layout.first_day, layout.timezone, 1), np.array([0])
+            return float(grid.stamps(grid.slots(np.array([int(time)]), series), series)[0])
+        return time + (layout.dated and data.stamps == "end" and ":" not in written)
 
 
 def _records(request: Request, notes: list[str]) -> Records:
     data, layout = request.data, request.layout
     names = [name for _, name in data.roles] + list(data.where)
-    if layout and layout.time:
-        names.append(layout.time)
+    if layout:
+        names += filter(None, (layout.time, layout.series))
     sources = open_sources(data, request.registry, request.frame, list(dict.fromkeys(names)))
+    notes += (note for source in sources for note in source.table.attrs.get("notes", ()))
     cells = select(data, sources, layout, needs_target=layout is None or request.horizon > 0)
     if not (layout or data.time):
         notes.append(
@@ -72,38 +99,9 @@ def _records(request: Request, notes: list[str]) -> Records:
             if cells.time
             else "No time column was found, so rows are taken in the order given; see `data.time`."
         )
+    if cells.series and not (layout or data.series_columns or cells.by_file):
+        notes.append(f"The column {cells.series[0]!r} names the series.")
     return read_records(cells, data, layout, notes)
-
-
-def _place(records: Records, data: Data, layout: Layout | None, notes: list[str]) -> placing.Placed:
-    frequency = layout.frequency if layout else data.frequency
-    if records.dated or frequency != "rows":
-        spacing.refuse_stray(records)
-    if layout and frequency == "rows":
-        clock = named_clock(layout.step or "1", records.dated)
-        spacing.refuse_mismatch(records, clock, by_rows=True, saved=True)
-        return placing.by_rows(records, clock)
-    if frequency == "rows":
-        return placing.by_rows(records, spacing.infer_clock(records)[0])
-    if frequency is None:
-        return _place_inferred(records, data, notes)
-    clock = named_clock(frequency, records.dated)
-    spacing.refuse_mismatch(records, clock, by_rows=False, saved=bool(layout))
-    if data.resample:
-        return placing.resampled(records, clock, data, notes)
-    return placing.on_grid(records, clock, data, bool(layout), notes)
-
-
-def _place_inferred(records: Records, data: Data, notes: list[str]) -> placing.Placed:
-    clock, regular = spacing.infer_clock(records)
-    if records.dated or regular:
-        spacing.check_steadiness(records, clock, notes)
-    if regular:
-        notes.append(f"The clock has steps of {clock}.")
-        return placing.on_grid(records, clock, data, False, notes)
-    reason = "most weekends are absent" if clock.unit == "weekday" else "the times keep no grid"
-    notes.append(f"The clock is one step a row, as {reason}.")
-    return placing.by_rows(records, clock)
 
 
 @hookimpl

@@ -31,8 +31,15 @@ class Arbin(Reader):
     it holds the most charge."""
 
     def read(self, path: Path, columns: Sequence[str]) -> pd.DataFrame:
-        reader = Csv() if path.suffix.lower() == ".csv" else Excel()
-        table = reader.read(path, [*columns, _TIME, _CHARGE, _DISCHARGE])
+        needed = [*columns, _TIME, _CHARGE, _DISCHARGE]
+        # Some exports give no units, and a long test goes on over several sheets.
+        bare = {Reader.fold(name.partition("(")[0]): name for name in needed}
+        wanted = [*needed, *bare]
+        is_text = path.suffix.lower() == ".csv"
+        sheets = [Csv().read(path, wanted)] if is_text else Excel().tables(path, wanted)
+        table = pd.concat(sheets)
+        if Reader.fold(_TIME) not in map(Reader.fold, table.columns):
+            table = table.rename(columns=lambda name: bare.get(Reader.fold(name), name))
         table = table[np.isfinite(_numbers(table, _TIME))]
         table = table.iloc[np.argsort(_numbers(table, _TIME), kind="stable")]
         if table.empty:
@@ -45,6 +52,9 @@ class Arbin(Reader):
             raise InputError(problem, ("capacity",))
         table["soc"] = 1 + (held - held[full]) / capacity
         table.attrs = {"time": _TIME}  # Date_Time is rounded to the second, and so repeats.
+        for name in columns:  # The run may give these three with no unit, as the file does.
+            if name not in table and bare.get(Reader.fold(name)) in (_TIME, _CHARGE, _DISCHARGE):
+                table[name] = _numbers(table, bare[Reader.fold(name)])
         return table
 
     def _end_of_step(self, table: pd.DataFrame) -> int:

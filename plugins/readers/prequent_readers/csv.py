@@ -1,26 +1,33 @@
 """Delimited text."""
 
 import csv
-import gzip
 import io
 import re
-import zlib
+from collections import Counter
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 from typing import ClassVar
 
-import chardet
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 from pydantic import Field
 
 from prequent import InputError, Reader, hookimpl
-from prequent_readers.header import DEPTH, header_names, header_row
+from prequent_readers import aligned
+from prequent_readers.header import (
+    DEPTH,
+    header_names,
+    header_row,
+    is_data,
+    likeness,
+    positional_advice,
+)
+from prequent_readers.text import read_text
 
 _SEPARATORS = "\t;|,"
+_TWO_SPACES = "  "
 _HEAD = 2**20
 _MAX_COLUMNS = 20_000
 _MAX_UNEVEN = 500_000
@@ -29,7 +36,7 @@ _ENCODING, _SEPARATOR = ("data", "reader", "encoding"), ("data", "reader", "sepa
 
 
 class Csv(Reader):
-    """CSV, TSV and other delimited text, plain or gzipped."""
+    """CSV, TSV, columns aligned with spaces and other delimited text, plain or gzipped."""
 
     suffixes: ClassVar[tuple[str, ...]] = ("*",)
 
@@ -39,15 +46,20 @@ class Csv(Reader):
     """The text encoding, such as `utf-8` or `gbk`. Detected when left out."""
 
     def read(self, path: Path, columns: Sequence[str]) -> pd.DataFrame:
-        content, encoding = self._content(path)
-        lines = list(islice(io.StringIO(content[:_HEAD].decode(errors="ignore"), None), DEPTH))
+        content, encoding = read_text(path, self.encoding)
+        lines = _first_lines(content)
         if not any(line.strip() for line in lines):
             raise InputError("The file is empty. Give a table with a header and rows.")
-        top = header_row([_pieces(line) for line in lines], _pieces(",".join(columns)))
-        separator = self.separator or _separator(lines[top])
         try:
+            top, shown = _header(lines, columns, self.separator)
+            separator = "\t" if shown.startswith(" ") and not self.separator else shown
+            if separator != shown:
+                every = io.StringIO(content.decode(), None).readlines()
+                content = aligned.with_tabs(every, top, phrases=shown == _TWO_SPACES)
+                lines = _first_lines(content)
             rows = csv.reader(lines[top:], delimiter=separator, skipinitialspace=True)
-            header, first = next(rows), top + rows.line_num
+            header = next(rows)
+            first = top if is_data(header, columns) else top + rows.line_num
             names = header_names([header, *islice(rows, 2)], columns) or ["column 1"]
             table = self._body(content, first, separator, len(names))
         except (csv.Error, pa.ArrowInvalid) as error:
@@ -58,40 +70,19 @@ class Csv(Reader):
             raise InputError([problem, _SEPARATOR, "."]) from None
         table.columns = pd.Index(names)
         table.attrs["separator"] = separator
+        if not (self.encoding or encoding.lower().startswith(("ascii", "utf"))):
+            note = f"{path.name} is read as {encoding}. If names look wrong, set its `encoding`."
+            table.attrs["notes"] = [note]
         table.attrs["advice"] = (
-            f"The file was read as {encoding} with {separator!r} between cells; if that is wrong, ",
+            *positional_advice(names),
+            f"The file was read as {encoding} with {shown!r} between cells; if that is wrong, ",
             *("set ", _ENCODING, " or ", _SEPARATOR, "."),
         )
         return table
 
-    def _content(self, path: Path) -> tuple[bytes, str]:
-        """The file in UTF-8, and the encoding that it came in."""
-        raw = self._unpack(path) if path.suffix.lower() == ".gz" else path.read_bytes()
-        encoding = self.encoding or chardet.detect(raw, max_bytes=len(raw) or 1)["encoding"]
-        if encoding is None:
-            raise InputError(
-                ["This is not a text file. Save it as CSV, or set ", ("data", "reader"), "."]
-            )
-        try:
-            return raw.decode(encoding).removeprefix("\ufeff").encode(), encoding
-        except (UnicodeError, LookupError) as error:
-            problem = f"The file cannot be read as {encoding} ({error}). Set the encoding."
-            raise InputError(problem, ("encoding",)) from None
-
-    def _unpack(self, path: Path) -> bytes:
-        try:
-            with gzip.open(path) as file:
-                raw = file.read(self.max_bytes // 2 + 1)
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise InputError(f"The archive is damaged ({error}). Fetch it again.") from None
-        if len(raw) > self.max_bytes // 2:
-            limit = self.max_bytes // 2 // 10**6
-            raise InputError(f"The file unpacks to more than the limit of {limit:,} MB. Split it.")
-        return raw
-
     def _body(self, content: bytes, skipped: int, separator: str, width: int) -> pd.DataFrame:
         """The rows below the header, as text, indexed by their numbers."""
-        height = max(content.count(b"\n"), content.count(b"\r"))
+        height = max(content.count(end) if end in content else 0 for end in (b"\n", b"\r"))
         if width > _MAX_COLUMNS or height * width > self.max_cells:
             raise InputError(
                 f"The table has {height:,} rows of {width:,} columns; the limits are "
@@ -111,20 +102,53 @@ class Csv(Reader):
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
-                newlines_in_values=True,
+                newlines_in_values=b'"' in content,
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.large_string())),
         ).to_pandas()
-        numbers = np.arange(skipped + 1, skipped + 1 + len(table) + len(uneven))
-        table.index = pd.Index(np.delete(numbers, [row - skipped - 1 for row in uneven]))
+        numbers = pd.RangeIndex(skipped + 1, skipped + 1 + len(table) + len(uneven))
+        table.index = numbers.delete([row - skipped - 1 for row in uneven]) if uneven else numbers
         if uneven:
             cells = [_evened(text, row, separator, width) for row, text in uneven.items()]
             table = pd.concat([table, pd.DataFrame(cells, list(uneven), keys)]).sort_index()
-        if len(table) and content.count(b'"') % 2 and "\n" in "".join(table.iloc[-1]):
+        if len(table) and "\n" in "".join(table.iloc[-1]) and content.count(b'"') % 2:
             raise InputError(f"Row {table.index[-1]} opens a quote and never closes it. Close it.")
-        return table.rename_axis("row")
+        table.index.name = "row"
+        return table
+
+
+def _first_lines(content: bytes) -> list[str]:
+    return list(islice(io.StringIO(content[:_HEAD].decode(errors="ignore"), None), DEPTH))
+
+
+def _header(lines: list[str], columns: Sequence[str], stated: str | None) -> tuple[int, str]:
+    """The header's line and the separator: by the wanted names, or else by the rows' widths."""
+    wanted = [each for each in _pieces(",".join(columns)) if each]
+    pieces = [_pieces(line) for line in lines]
+    top = header_row(pieces, wanted)
+    named = 0 if stated else likeness(pieces[top], wanted)[0]
+    tables = {each: _split(lines, each) for each in stated or (*_SEPARATORS, " ", _TWO_SPACES)}
+
+    def fit(separator: str) -> tuple[bool, int, bool]:
+        rows = tables[separator]
+        width, count = max(Counter(map(len, filter(None, rows))).most_common(1), default=(0, 0))
+        found = max(likeness(row, columns)[0] for row in rows)
+        even = width > 1 and 2 * count > sum(map(bool, rows))
+        # A title may hold a wanted word, but a table that has a separator is not aligned text.
+        return even and separator in _SEPARATORS, found, even
+
+    separator = max(tables, key=fit)
+    if named and (separator in _SEPARATORS or named >= fit(separator)[1]):
+        return top, _separator(lines[top])
+    return header_row(tables[separator], columns), separator
+
+
+def _split(lines: list[str], separator: str) -> list[list[str]]:
+    if separator.startswith(" "):
+        return [[f[0] for f in aligned.fields(line, separator == _TWO_SPACES)] for line in lines]
+    return [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
 
 
 def _pieces(line: str) -> list[str]:

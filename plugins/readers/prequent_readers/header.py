@@ -1,5 +1,7 @@
 """Finding the header among the first rows of a table."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 
 from prequent import Reader
@@ -7,30 +9,53 @@ from prequent import Reader
 DEPTH = 500
 """How many rows are searched."""
 
-Rows = Sequence[Sequence[object]]
+Row = Sequence[object]
+Rows = Sequence[Row]
 
 
-def likeness(row: Sequence[object], columns: Sequence[str]) -> tuple[int, int]:
+def likeness(row: Row, columns: Sequence[str]) -> tuple[int, int]:
     """How much a row looks like the header: the wanted names in it, then the words in it."""
-    cells = {Reader.fold(cell) for cell in row}
+    cells = {Reader.fold(_text(cell)) for cell in row}
     return sum(Reader.fold(name) in cells for name in columns), sum(map(_is_word, row))
 
 
 def header_row(rows: Rows, columns: Sequence[str]) -> int:
-    """The position of the first row that looks most like the header."""
-    return max(range(min(len(rows), DEPTH)), key=lambda row: likeness(rows[row], columns))
+    """The first row that looks most like the header; with no name to go by, the first full one."""
+    rows = rows[:DEPTH]
+    best = max(range(len(rows)), key=lambda row: likeness(rows[row], columns))
+    if likeness(rows[best], columns)[0]:
+        return best
+    widths = [max((at + 1 for at, c in enumerate(row) if _text(c)), default=0) for row in rows]
+    usual = max(Counter(filter(None, widths)).items(), key=lambda each: each[::-1], default=(0,))[0]
+    return next(row for row, width in enumerate(widths) if width >= usual)
+
+
+def is_data(row: Row, columns: Sequence[str]) -> bool:
+    """Whether the table has no header: columns are asked for by position, and hold figures."""
+    places = [
+        int(n[6:]) - 1 for n in map(Reader.fold, columns) if re.fullmatch(r"column[1-9]\d*", n)
+    ]
+    cells = [row[at] for at in places if at < len(row) and _text(row[at])]
+    return not likeness(row, columns)[0] and any(not _is_word(cell) for cell in cells)
 
 
 def header_names(rows: Rows, columns: Sequence[str]) -> list[str]:
     """The names in `rows[0]`. A header may go on for two more rows, which can hold a wanted one."""
-    names = [_text(cell) for cell in rows[0]]
+    names = [""] * len(rows[0]) if is_data(rows[0], columns) else list(map(_text, rows[0]))
     wanted = set(map(Reader.fold, columns))
     for row in rows[1:3]:
+        lacking = wanted - set(map(Reader.fold, names))
         for position, cell in enumerate(row[: len(names)]):
-            lacking = wanted - set(map(Reader.fold, names))
             if Reader.fold(cell) in lacking and Reader.fold(names[position]) not in wanted:
                 names[position] = _text(cell)
+                lacking.remove(Reader.fold(cell))
     return [name or f"column {position + 1}" for position, name in enumerate(names)]
+
+
+def positional_advice(names: Sequence[str]) -> tuple[str, ...]:
+    if 2 * sum(map(_is_word, names)) > len(names):
+        return ()
+    return ("If there is no header, ask for a column by its place, as 'column 2'. ",)
 
 
 def _is_word(cell: object) -> bool:

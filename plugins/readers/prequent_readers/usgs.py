@@ -14,12 +14,13 @@ _OFFSETS = {
     **{"UTC": 0, "GMT": 0, "AST": -4, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7},
     **{"MDT": -6, "PST": -8, "PDT": -7, "AKST": -9, "AKDT": -8, "HST": -10, "SST": -11, "GST": 10},
 }
-# What the survey writes in place of a reading: ice, equipment failure, out of season and so on.
-_NO_READING = ["***", "Bkw", "Dis", "Dry", "Eqp", "Fld", "Ice", "Mnt", "Pr", "Rat", "Ssn", "Tst"]
+# In place of a reading, the survey writes why there is none: Ice, Eqp, Ssn, Nd and so on.
+_NO_READING = r"[A-Za-z]{2,3}"
+_ZERO_FLOW = "ZFl"
 
 
 class Usgs(Reader):
-    """An RDB file of one site or several. Codes such as `Ice` and `Eqp` are gaps."""
+    """An RDB file of one site or several. Codes such as `Ice` are gaps, and `ZFl` is 0."""
 
     suffixes: ClassVar[tuple[str, ...]] = (".rdb",)
 
@@ -39,7 +40,6 @@ class Usgs(Reader):
             raise InputError(f"The table passes the limit of {self.max_cells:,} cells. Split it.")
         ends = [*tops[1:], len(lines)]
         table = pd.concat(_site(lines[top:end]) for top, end in zip(tops, ends, strict=True))
-        table = table.mask(table.isin(_NO_READING))
         if {"datetime", "tz_cd"} <= names:
             table["datetime"] += _offsets(table["tz_cd"])
         return table
@@ -49,7 +49,12 @@ def _site(lines: list[tuple[int, str]]) -> pd.DataFrame:
     names = lines[0][1].split("\t")
     rows = [dict(zip(names, line.split("\t"), strict=False)) for _, line in lines[2:]]
     index = pd.Index([number for number, _ in lines[2:]], dtype=int, name="row")
-    return pd.DataFrame(rows, index, list(dict.fromkeys(names)), dtype=str)
+    table = pd.DataFrame(rows, index, list(dict.fromkeys(names)), dtype=str)
+    for name, width in zip(names, lines[1][1].split("\t"), strict=False):
+        if width.lower().endswith("n") or re.fullmatch(r"\d+(_\d{5})+", name):
+            cells = table[name].replace(_ZERO_FLOW, "0")
+            table[name] = cells.mask(cells.str.fullmatch(_NO_READING, na=False))
+    return table
 
 
 def _offsets(codes: "pd.Series[str]") -> "pd.Series[str]":

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from prequent import InputError, Loader, backtest
+from prequent import Data, InputError, Loader, Request, backtest
 from synthetic import run_of
 
 pytestmark = pytest.mark.lowest
@@ -93,7 +93,7 @@ def test_stamps_off_the_grid_keep_their_step_and_are_never_dated_earlier(loaded)
 
 def test_a_spacing_that_changes_is_named_and_resample_labels_on_the_right(loaded):
     frame = table(hours(30).append(pd.date_range("2024-01-02 06:00", periods=60, freq="15min")))
-    with pytest.raises(InputError, match=r"15 minutes elsewhere, but one hour .*`frequency: h`"):
+    with pytest.raises(InputError, match=r"15 minutes elsewhere, but one hour .*frequency` to h"):
         loaded(frame)
     panel = loaded(frame, frequency="h", resample="mean").panel
     expected = frame.set_index("t").y.resample("h", closed="right", label="right").mean()
@@ -102,13 +102,13 @@ def test_a_spacing_that_changes_is_named_and_resample_labels_on_the_right(loaded
 
 
 @pytest.mark.parametrize("frequency", ["W-SUN", "ME", "QE"])
-def test_days_summed_to_longer_steps_equal_pandas(loaded, frequency):
+def test_days_summed_to_longer_steps_equal_pandas_but_for_the_partial_ones(loaded, frequency):
     frame = table(pd.date_range("2024-01-03", periods=300))
     result = loaded(frame, 0, frequency=frequency, resample="sum")
-    expected = frame.set_index("t").y.resample(frequency).sum()
+    expected = frame.set_index("t").y.resample(frequency).sum()[1:-1]
     assert list(result.panel.times) == list(expected.index)
     np.testing.assert_array_equal(result.panel.values[:, 0], expected)
-    assert any("partial" in note for note in result.notes)
+    assert any("only in part" in note for note in result.notes)
 
 
 def test_a_frequency_that_would_drop_readings_is_refused(loaded):
@@ -142,8 +142,11 @@ def test_start_and_end_are_inclusive_and_a_date_is_its_whole_day(loaded):
 
 
 def test_a_date_becomes_an_instant_in_the_zone_of_the_data(loaded, registry):
-    panel = loaded(table(hours(48, tz="Asia/Tokyo"))).panel
-    assert registry.build(Loader, "table").instant("2024-01-02", panel) == panel.instants[24]
+    result = loaded(table(hours(48, tz="Asia/Tokyo")))
+    request = Request(Data(target="y"), 2, registry, layout=result.layout)
+    assert (
+        registry.build(Loader, "table").instant("2024-01-02", request) == result.panel.instants[24]
+    )
     with pytest.raises(InputError, match=r"backtest\.test: .* numbers"):
         backtest(run_of(backtest={"test": "2024-01-02"}), table([1, 2, 3]))
 
@@ -209,10 +212,8 @@ def test_resampling_says_which_rows_a_step_holds(loaded):
     starts, ends = (
         " ".join(loaded(frame, frequency=f, resample="sum").notes) for f in ("MS", "ME")
     )
-    assert "2024-02-01 holds 2024-01-02 to 2024-02-01" in starts
-    assert "For calendar months" in starts
+    assert "2024-01-01 holds 2024-01-01 to 2024-01-31" in starts
     assert "2024-01-31 holds 2024-01-01 to 2024-01-31" in ends
-    assert "For calendar months" not in ends
 
 
 def test_blanks_in_a_known_column_are_counted(loaded):
@@ -220,3 +221,56 @@ def test_blanks_in_a_known_column_are_counted(loaded):
     notes = " ".join(loaded(frame, known=["promo", "price"]).notes)
     assert "'promo' is blank beside 2 readings" in notes
     assert "price" not in notes
+
+
+@pytest.mark.parametrize("frequency", ["BME", "BMS", "BQE", "SMS", "SME", "SMS-16"])
+@pytest.mark.parametrize("stated", [False, True])
+def test_business_and_half_months_go_on_as_pandas_does(loaded, frequency, stated):
+    times = pd.date_range("2021-01-01", periods=36, freq=frequency)
+    result = loaded(table(times[:24]), 12, frequency=frequency if stated else None)
+    assert list(result.panel.times) == list(times)
+    assert list(loaded(table(times[23:24]), 12, result.layout).panel.times) == list(times[23:])
+
+
+def test_any_two_days_of_the_month_are_a_clock_and_a_fortnight_is_not(loaded):
+    days = [f"2024-{month:02}-{day:02}" for month in range(1, 8) for day in (5, 20)]
+    assert list(loaded(table(days[:-2])).panel.times) == list(pd.to_datetime(days))
+    for count in (5, 6, 30):
+        fortnights = pd.date_range("2024-02-01", periods=count, freq="14D")
+        assert loaded(table(fortnights)).layout.frequency == "2W-THU"
+
+
+@pytest.mark.parametrize(("stated", "kept"), [("MS", "ME"), ("W-SUN", "W-WED"), ("QE", "QS-JAN")])
+def test_a_frequency_that_the_stamps_contradict_is_named(loaded, stated, kept):
+    times = pd.date_range("2020-01-01", periods=14, freq=kept)
+    result = loaded(table(times[:12]), frequency=stated)
+    assert list(result.panel.times) == list(times)
+    assert f"is {stated}, but the stamps keep to {kept}" in " ".join(result.notes)
+    assert "keep to" not in " ".join(loaded(table(times), frequency=kept).notes)
+
+
+def test_a_series_that_ended_early_is_forecast_from_its_end_and_named(loaded):
+    days = pd.date_range("2024-01-01", periods=30)
+    frame = pd.concat([table(days[:n], s=s) for s, n in (("old", 10), ("late", 29), ("new", 30))])
+    result = loaded(frame, series="s")
+    assert result.panel.times[result.panel.ends[2]] == days[10]
+    assert "forecast from there: 'old'." in " ".join(result.notes)
+    assert "'old'" not in " ".join(loaded(frame, series="s", independent=True).notes)
+
+
+@pytest.mark.parametrize("start", ["2024-03-09 20:00", "2024-11-02 20:00"])
+@pytest.mark.parametrize("step", ["1h", "15min"])
+def test_stamps_that_end_their_interval_cross_a_clock_change(loaded, start, step):
+    starts = pd.date_range(start, periods=40, freq=step, tz="America/New_York")
+    ends = starts + pd.Timedelta(step)
+    for walls in (starts.tz_localize(None) + pd.Timedelta(step), ends.tz_localize(None)):
+        panel = loaded(table(walls), 0, timezone="America/New_York", stamps="end").panel
+        assert list(panel.times) == list(ends)
+        np.testing.assert_array_equal(panel.values[:, 0], range(40))
+
+
+def test_a_midnight_that_ends_its_interval_is_of_the_day_before(loaded):
+    keys = {"start": "2024-01-02", "end": "2024-01-02", "calendar": "weekday"}
+    panel = loaded(table(hours(96)), 0, stamps="end", **keys).panel
+    assert list(panel.times) == list(hours(24, "2024-01-02 01:00"))
+    assert panel.calendar[:, 1].all()

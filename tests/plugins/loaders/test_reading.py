@@ -146,3 +146,74 @@ def test_a_time_spread_over_columns_is_joined(loaded, text, expected):
 
 def test_an_hour_beside_numeric_time_is_not_joined(loaded):
     assert list(loaded("t,hour,y\n1,23,1\n2,0,2\n", 0).panel.times) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        *("%Y%m%d%H", "%d/%m/%Y %H.%M.%S", "%Y-%m-%d %H:%M to %Y-%m-%d %H:59"),
+        *("%Y-%m-%dT%H:%M/%Y-%m-%dT%H:59", "%Y-%m-%d %H:%M-%H:59", "%d.%m.%Y %H:%M - %H:59"),
+    ],
+)
+def test_hours_and_intervals_are_read_by_their_start(loaded, style):
+    hours = pd.date_range("2024-01-13 20:00", periods=9, freq="h")
+    stamps = hours.strftime(style)
+    assert list(loaded(file(stamps, range(9)), 0).panel.times) == list(hours)
+
+
+@pytest.mark.parametrize(
+    ("name", "style"), [("date", "%y%m%d"), ("Day of sale", "D%j/%Y"), ("x", "%d|%m|%Y %H:%M")]
+)
+def test_stamps_that_cannot_be_read_are_refused_until_time_format_is_given(loaded, name, style):
+    days = pd.date_range("2024-01-25", periods=12)
+    text = file(days.strftime(style)[::-1], range(12)).replace("date", name).replace("|", "_")
+    if name != "x":
+        with pytest.raises(InputError, match=r"data\.time_format"):
+            loaded(text)
+    result = loaded(text, 0, time_format=style.replace("|", "_"))
+    assert list(result.panel.times) == list(days)
+    newer = loaded(f"{name},y\n2024-02-06,1\n", 0, result.layout, time_format=style)
+    assert list(newer.panel.times) == [pd.Timestamp("2024-02-06")]
+    with pytest.raises(InputError, match=r"data\.time_format"):
+        loaded(text, time_format="%b %Y")
+
+
+def test_durations_and_names_with_digits_are_not_taken_for_a_time(loaded):
+    frame = pd.DataFrame({"wait time": np.arange(9) + 100.25, "hours": range(9), "y": range(9)})
+    assert loaded(frame.assign(run=[f"run-{n}" for n in range(9)])).layout.time is None
+
+
+@pytest.mark.parametrize(
+    ("stamps", "newer", "expected"),
+    [
+        (["202351", "202352", "202401"], "202402", "2024-01-08"),
+        (["2009/10", "2010/11", "2011/12"], "2011-12", "2011-01-01"),
+        (["2014-W52", "2014-W53", "2015-W01"], "2015-W02", "2015-01-11"),
+        (["2011-10", "2011-11", "2011-12"], "2011-12", "2011-12-01"),
+    ],
+)
+def test_one_newer_stamp_names_the_period_that_training_showed(loaded, stamps, newer, expected):
+    layout = loaded(file(stamps, range(3))).layout
+    assert loaded(file([newer], [1]), layout=layout).panel.times[0] == pd.Timestamp(expected)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "date,y\n2024-01-01,1\n2024-01-02,2\n\nTargets\ndate,goal\n2024-01-03,90\n",
+        "name,y\na,1\nb,2\n\nTargets\nname,y\na,90\n",
+    ],
+)
+def test_a_second_table_is_refused(loaded, text):
+    with pytest.raises(InputError, match=r"row 6: .* second table"):
+        loaded(text)
+
+
+def test_a_long_column_is_read_as_a_short_one_is(loaded):
+    times = pd.date_range("2024-03-30", periods=2100, freq="min", tz="Europe/Berlin")
+    for stamps in (times.astype(str), times.tz_convert(None).strftime("%m/%d/%Y %I:%M %p")):
+        panel = loaded(file(stamps, ["", *range(2098), "1,5"]), 0).panel
+        assert (panel.instants * 1000 == times.as_unit("ns").asi8).all()
+        np.testing.assert_array_equal(panel.values[:, 0], [np.nan, *range(2098), 1.5])
+    with pytest.raises(InputError, match=r"'1\.234' .* could be"):
+        loaded(file(times, [1, "1.234", *[1] * 2098]))

@@ -1,0 +1,84 @@
+"""What any cell says, whatever its type."""
+
+from __future__ import annotations
+
+import datetime as dt
+import re
+import unicodedata
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pandas.api.types import infer_dtype
+
+from prequent import Ints
+
+Column: TypeAlias = "pd.Series[Any]"
+
+_SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
+_UNSEEN = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+
+
+def distinct(column: Column) -> tuple[Ints, list[Any]]:
+    """Each row's position in a list of the distinct cells, so that each is read only once.
+
+    The list ends with empty text, at which rows with a null point.
+    """
+    try:
+        codes, cells = column.factorize()
+    except (TypeError, NotImplementedError, OverflowError):  # Lists, or vast whole numbers.
+        codes, cells = column.map(str).factorize()
+    return codes, [*cells.tolist(), ""]
+
+
+def strings(column: Column) -> pa.Array | None:
+    """A column of text for Arrow, whose functions take all cells at once."""
+    return pa.array(column, from_pandas=True) if infer_dtype(column) == "string" else None
+
+
+def text(cell: object) -> str:
+    """A cell as a person would type it: the same whether a file stored it as text or typed."""
+    if isinstance(cell, str):
+        return unicodedata.normalize("NFC", cell).strip()
+    if cell is None or cell is pd.NA or cell is pd.NaT:
+        return ""
+    if isinstance(cell, float | np.floating):
+        return "" if np.isnan(cell) else str(cell).removesuffix(".0")
+    return cell.isoformat() if isinstance(cell, dt.date) else str(cell)
+
+
+def label(cell: object) -> str:
+    """A name as it looks: a no-break space is a space, and marks with no width are nothing."""
+    name = text(cell)
+    return name if name.isascii() else _SPACES.sub(" ", _UNSEEN.sub("", name)).strip()
+
+
+def texts_of(column: Column) -> Column:
+    codes, cells = distinct(column)
+    return pd.Series(pd.array([text(cell) for cell in cells], dtype=str)[codes])
+
+
+def labels(column: Column, plain_spaces: bool = True) -> tuple[Ints, tuple[str, ...]]:
+    """Each row's position among the column's sorted texts."""
+    codes, cells = distinct(column)
+    texts = list(map(label if plain_spaces else text, cells if (codes < 0).any() else cells[:-1]))
+    ranks = {name: rank for rank, name in enumerate(sorted(set(texts)))}
+    return np.array([ranks[name] for name in texts], np.int64)[codes], tuple(ranks)
+
+
+def note_lookalikes(name: str, texts: tuple[str, ...], notes: list[str]) -> None:
+    """Point out two values that differ only as a slip of the keyboard would make them."""
+    seen: dict[str, str] = {}
+    for each in texts:
+        key = unicodedata.normalize("NFKC", each).casefold().rstrip(".")
+        if (other := seen.setdefault(key, each)) != each:
+            notes.append(f"Under {name!r}, {other!r} and {each!r} count as different values.")
+            return
+
+
+def sample(column: Column) -> list[str]:
+    """The distinct texts of up to a few hundred rows, spread over the column."""
+    # One by one, since a slice would first join all the pieces of a long column of text.
+    cells = map(column.array.__getitem__, range(0, len(column), len(column) // 200 + 1))
+    return [each for each in dict.fromkeys(map(text, cells)) if each]

@@ -1,0 +1,1 @@
+"""From rows to the steps of a clock."""

@@ -1,0 +1,1 @@
+"""From steps to a panel with its inputs."""

@@ -1,0 +1,1 @@
+"""From raw cells to typed rows, sorted by series and time."""

@@ -1,0 +1,220 @@
+"""The typed table: a series, a time and numbers for each row, in order."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from prequent import Data, DateOrder, Decimal, Floats, InputError, Ints, Layout, Mask, Period
+from prequent_loaders.cells import zones
+from prequent_loaders.cells.text import labels, note_lookalikes
+from prequent_loaders.columns.selection import Cells
+from prequent_loaders.records.bounds import Span, within
+from prequent_loaders.records.local_time import settle_zone
+from prequent_loaders.records.measures import read_measures
+from prequent_loaders.records.rows import matching, one_period, timed_rows, untimed_rows
+from prequent_loaders.records.stamps import Times, read_times
+
+
+@dataclass(frozen=True)
+class Records:
+    """Rows sorted by series and then by time."""
+
+    names: tuple[str, ...]
+    series: Ints
+    """Positions in `names`."""
+    times: NDArray[Any]
+    """Floats for numeric time; for dates, whole microseconds since 1970, in UTC if zoned."""
+    zone: str | None
+    columns: dict[str, Floats]
+    texts: dict[str, tuple[str, ...]]
+    """For each column of text, the values at which its numbers point."""
+    cells: Cells
+    rows: NDArray[np.int32]
+    """Positions in `cells`."""
+    date_order: DateOrder | None
+    period: Period | None
+    decimal: Decimal | None
+    keys: dict[str, dict[str, str]]
+    """Where several columns name the series: each column's values, by the series' name."""
+    cropped: Span
+    """`start` and `end`, where the table runs on past them."""
+
+    @property
+    def dated(self) -> bool:
+        return self.times.dtype.kind == "i"
+
+    @cached_property
+    def follows(self) -> Mask:
+        """`(rows - 1,)`: whether the next row is of the same series."""
+        follows: Mask = self.series[1:] == self.series[:-1]
+        return follows
+
+    @cached_property
+    def firsts(self) -> Ints:
+        """The first row of each series."""
+        return np.flatnonzero(np.append(True, ~self.follows))
+
+    @cached_property
+    def lasts(self) -> Ints:
+        return np.append(self.firsts[1:] - 1, len(self.series) - 1)
+
+    @cached_property
+    def spacings(self) -> NDArray[Any]:
+        """The time from each row to the next of its series."""
+        spacings = np.diff(self.times)
+        return spacings[self.follows] if self.names[1:] else spacings
+
+    @cached_property
+    def usual_spacing(self) -> float:
+        """The median, as one of the values."""
+        middle = (len(self.spacings) - 1) // 2
+        return float(self.spacings[0] if self.even else np.partition(self.spacings, middle)[middle])
+
+    @cached_property
+    def even(self) -> bool:
+        """Whether all spacings are alike, which spares a long table most of the checks."""
+        return bool(len(self.spacings) and self.spacings.min() == self.spacings.max())
+
+    def take(self, rows: Ints | Mask) -> Self:
+        """Some rows, still in order of series, without the names that they leave unused."""
+        series = self.series[rows]
+        used = np.bincount(series, minlength=len(self.names)) > 0
+        return replace(
+            self,
+            names=tuple(name for name, kept in zip(self.names, used, strict=True) if kept),
+            series=series if used.all() else (np.cumsum(used) - 1)[series],
+            times=self.times[rows],
+            columns={name: column[rows] for name, column in self.columns.items()},
+            rows=self.rows[rows],
+        )
+
+    def place(self, row: int) -> str:
+        return self.cells.place(int(self.rows[row]))
+
+    def when(self, row: int) -> str:
+        """A row's time for a message, with its series where there are several."""
+        time = zones.show(self.times[row], self.dated, self.zone)
+        return f"{time} in series {self.names[self.series[row]]!r}" if self.cells.series else time
+
+    def index(self, times: NDArray[Any]) -> "pd.Index[Any]":
+        """Times on this table's scale, as users see them."""
+        if self.dated:
+            return zones.as_dates(times, self.zone)
+        whole = np.abs(times).max() < 2**62 and np.array_equal(times, np.rint(times))
+        return pd.Index(times.astype(np.int64) if whole else times)
+
+    def to_frame(self) -> pd.DataFrame:
+        time, keys = self.cells.time or self.free_name("row"), self.cells.series
+        series = self.free_name("series") if keys[1:] else keys[0] if keys else None
+        table: dict[str, Any] = {time: self.index(self.times)}
+        if series:
+            table[series] = pd.array(self.names, dtype=str)[self.series]
+        for name, column in self.columns.items():
+            texts = pd.array(self.texts.get(name, ()), dtype=str)
+            table[name] = texts[column.astype(np.int64)] if name in self.texts else column
+        for name, raw in self.cells.columns.items():
+            if name not in table:
+                table[name] = raw.array[self.rows]
+        frame = pd.DataFrame(table)
+        frame.attrs = {"time": time, "series": series}
+        if self.cropped != (None, None):
+            frame.attrs["cropped"] = self.cropped
+        return frame
+
+    def free_name(self, name: str) -> str:
+        return self.free_name(f"_{name}") if name in self.cells.columns else name
+
+
+def read_records(cells: Cells, data: Data, layout: Layout | None, notes: list[str]) -> Records:
+    cells, times = _data_rows(matching(cells, data.where), data, layout, notes)
+    series, names, keys = _series(cells, data, layout)
+    if times is None:
+        steps = pd.Series(series).groupby(series).cumcount().to_numpy(np.float64) + 1
+        times = Times(steps, np.zeros(len(steps), bool))
+    elif times.dated:
+        times = settle_zone(times, series, cells, data, layout, notes)
+    inside, cropped = within(times, data, cells.sources[0].label)
+    if not inside.all():
+        cells, times = cells.keep(inside), times.keep(inside)
+        series, names, keys = _series(cells, data, layout)
+    else:
+        cropped = cells.sources[0].table.attrs.get("cropped", cropped)
+    measures = read_measures(cells, data, layout, notes)
+    for name, texts in {"/".join(cells.series): names, **measures.texts}.items():
+        note_lookalikes(name, texts, notes)
+    records = Records(
+        *(names, series, times.values, times.zone, measures.columns, measures.texts, cells),
+        *(
+            np.arange(len(series), dtype=np.int32),
+            times.order,
+            times.period,
+            measures.decimal,
+            keys,
+            cropped,
+        ),
+    )
+    return _sorted(records)
+
+
+def _data_rows(
+    cells: Cells, data: Data, layout: Layout | None, notes: list[str]
+) -> tuple[Cells, Times | None]:
+    cells = one_period(cells, data, layout, notes) if cells.time else cells
+    times = read_times(cells, cells.time, data, layout, notes) if cells.time else None
+    kept = timed_rows(cells, times, data.target) if times else untimed_rows(cells, data.target)
+    if not kept.any():
+        problem = f"No row of {cells.sources[0].label} has a time and a reading. Check the columns"
+        raise InputError([problem, ", or set ", ("data", "time_format"), "."], ("data", "time"))
+    if times and layout and times.dated != layout.dated:
+        raise InputError(
+            f"{cells.cite(cells.time or '', int(kept.argmax()))} is not a "
+            f"{'date' if layout.dated else 'number'}, as it was in training. Give times alike.",
+            ("data", "time"),
+        )
+    if not kept.all():
+        notes.append(
+            f"Rows that are not data (blank, header, total or footer) are left out: "
+            f"{(~kept).sum():,}, from {cells.place(int(kept.argmin()))}."
+        )
+    return cells.keep(kept), times and times.keep(kept)
+
+
+def _series(
+    cells: Cells, data: Data, layout: Layout | None
+) -> tuple[Ints, tuple[str, ...], dict[str, dict[str, str]]]:
+    """Each row's series, the names in order, and what several columns say of each."""
+    if not cells.series:
+        return np.zeros(len(cells.positions), np.int64), (data.target,), {}
+    columns = {k: labels(cells.columns[k], not layout or layout.plain_spaces) for k in cells.series}
+    for key, (codes, texts) in columns.items():
+        if not texts[0]:
+            problem = f"{cells.place(int(codes.argmin()))} has no name under {key!r}. Fill it in."
+            raise InputError(problem, ("data", "series"))
+    (series, texts), *rest = columns.values()
+    if not rest:
+        return series, texts, {}
+    for codes, texts in rest:
+        series = pd.factorize(series * len(texts) + codes)[0]
+    examples = np.empty(series.max() + 1, np.int64)
+    examples[series] = np.arange(len(series))
+    values = {k: np.array(texts, object)[codes[examples]] for k, (codes, texts) in columns.items()}
+    joined = ["/".join(each) for each in zip(*values.values(), strict=True)]
+    if twice := [name for name, count in Counter(joined).items() if count > 1]:
+        problem = f"Two series would be named {twice[0]!r}. Take the / out of one of its parts."
+        raise InputError(problem, ("data", "series"))
+    ranks, names = labels(pd.Series(joined))
+    return ranks[series], names, {k: dict(zip(joined, v, strict=True)) for k, v in values.items()}
+
+
+def _sorted(records: Records) -> Records:
+    """Rows that share a time keep the order they came in."""
+    if (records.series[1:] < records.series[:-1]).any():
+        records = records.take(np.argsort(records.series, kind="stable"))
+    if (records.spacings < 0).any():
+        records = records.take(np.lexsort((records.times, records.series)))
+    return records

@@ -1,0 +1,76 @@
+"""Error codes, and other ways to write a gap."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from prequent import InputError
+
+pytestmark = pytest.mark.lowest
+
+RANDOM = np.random.default_rng(0)
+SKEWED, SIGNED = RANDOM.gamma(1.5, 160, 300).round(), RANDOM.normal(0, 10, 300).round(1)
+COUNTS, MILD = RANDOM.integers(1, 6, 300), RANDOM.normal(18, 8, 300).round(1)
+
+
+def table(values, *codes):
+    values = [*values[:9], *codes, *values[9:]]
+    return pd.DataFrame({"t": pd.date_range("2024-01-01", periods=len(values)), "y": values})
+
+
+@pytest.mark.parametrize(
+    ("values", "code"),
+    [(SKEWED, -200), (SKEWED, 9999), (SIGNED, -99.9), (SIGNED, 999.9), (MILD, -200), (COUNTS, -9)],
+)
+def test_a_code_is_refused_until_missing_settles_it(loaded, values, code):
+    frame = table(values, code, code)
+    with pytest.raises(InputError, match=f"Add {code} to `data.missing`"):
+        loaded(frame)
+    with pytest.raises(InputError, match="under 'x' looks like a code"):
+        loaded(frame.assign(x=frame.y, y=1.0), past="x")
+    for gaps in (loaded(frame, 0, missing=code), loaded(frame.to_csv(), 0, missing=[str(code)])):
+        assert np.flatnonzero(np.isnan(gaps.panel.values)).tolist() == [9, 10]
+    assert loaded(frame, missing=[]).panel.values[9, 0] == code
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        *(table(SKEWED, -200), table(SKEWED + 5000, 0, 0), table(SKEWED, 8000, 8000)),
+        *(table(SKEWED, 999, 999), table(SIGNED, -200, -200), table(COUNTS, -1, -1)),
+        table([5] * 20, -999, -999),
+    ],
+)
+def test_an_unusual_reading_is_no_code(loaded, frame):
+    np.testing.assert_array_equal(loaded(frame, 0).panel.values[:, 0], frame.y)
+
+
+def test_all_codes_are_named_at_once(loaded):
+    with pytest.raises(InputError, match="Add -9999 and 999 to"):
+        loaded(table(MILD, -9999, -9999, 999, 999))
+
+
+def test_newer_data_is_judged_by_the_readings_of_training(loaded):
+    newer = table([50.1, 50.2, 50.4, 50.5], -20, -20)
+    with pytest.raises(InputError, match="looks like a code"):
+        loaded(newer)
+    assert loaded(newer, layout=loaded(table(SIGNED * 3)).layout).panel.values[4, 0] == -20
+    with pytest.raises(InputError, match="looks like a code"):
+        loaded(table([], -999), layout=loaded(table(MILD)).layout)
+
+
+def test_words_are_gaps_once_missing_names_them(loaded):
+    text = table([1.5, "k.A.", "#DIV/0!", "\u2026", "#VALUE!", 2.5]).to_csv()
+    with pytest.raises(InputError, match=r"'k\.A\.'.*`data.missing`"):
+        loaded(text)
+    values = loaded(text, 0, missing="K.a.").panel.values[:, 0]
+    np.testing.assert_array_equal(values, [1.5, *[np.nan] * 4, 2.5])
+
+
+def test_classes_and_marks_under_known_are_text_and_a_slip_is_refused(loaded):
+    frame = table(range(4))
+    assert loaded(frame.assign(k=[1, 2, 3, "4+"]), known="k").panel.known_columns[-1] == "k=4+"
+    assert loaded(frame.assign(k=["", "*", "", ""]), known="k").panel.known_columns == ("k=", "k=*")
+    for cells in ([1, 0, 2, "oops"], [1.5, 2.5, 3.5, "4.5.1"]):
+        with pytest.raises(InputError, match="not a finite number"):
+            loaded(frame.assign(k=cells), known="k")
