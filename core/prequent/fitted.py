@@ -77,8 +77,7 @@ class Fitted:
         each series' last target value, or its last row if there are none.
         """
         live, outcomes = self._live(data, on_event, replace(self.task, questions=()))
-        table = forecast_table(self.name, live.panel, live.origins, outcomes, self.task)
-        return table.assign(fallback=outcomes.fallback.repeat(len(self.task.steps)))
+        return forecast_table(self.name, live.panel, live.origins, outcomes, self.task)
 
     def answers(
         self,
@@ -94,8 +93,7 @@ class Fitted:
                 "There is nothing to answer. Add `questions` to the run, and fit again."
             )
         live, outcomes = self._live(data, on_event, self.task)
-        table = answer_table(self.name, live.panel, live.origins, outcomes, self.task)
-        return table.drop(columns=["origin", "actual"])
+        return answer_table(self.name, live.panel, live.origins, outcomes, self.task)
 
     def save(self, path: archive.Place) -> None:
         """Write to an open binary file, or to a path, where it appears whole or not at all."""

@@ -25,7 +25,7 @@ from prequent.lazy import lazy
 from prequent.panel import Panel, ranges
 from prequent.saving import archive, results
 from prequent.spec.run import BASELINES, Run
-from prequent.tables import answer_table, forecast_table, with_keys
+from prequent.tables import answer_table, forecast_table, key_columns
 
 FILE_NAME = "result.prequent"
 SCORE_COLUMNS = ["forecaster", "metric", "step", "value", "n", "lookahead", "fallback"]
@@ -147,7 +147,8 @@ class Result:
                     for label, score in all_scores(self._metrics, own).items()
                 ]
         table = pd.DataFrame(rows, columns=["forecaster", "series", "metric", *SCORE_COLUMNS[3:]])
-        return with_keys(table, self._panel)
+        keys = key_columns(table["series"], self._panel, table.columns)
+        return pd.concat([table.iloc[:, :2], pd.DataFrame(keys), table.iloc[:, 2:]], axis=1)
 
     @lazy
     def forecasts(self) -> pd.DataFrame:
@@ -161,23 +162,20 @@ class Result:
         for name, outcomes in self.outcomes.items():
             for first in range(0, len(self._origins), size):
                 rows = slice(first, first + size)
-                part = outcomes.select(rows)
-                origins = self._origins[rows]
-                table = forecast_table(name, self._panel, origins, part, self.task)
-                at = 2 + len(self._panel.keys)
-                table.insert(at, "origin", self._panel.times[origins].repeat(len(self.task.steps)))
-                table.insert(at + 3, "actual", part.actual.ravel())
-                fallback = part.fallback.repeat(len(self.task.steps))
-                yield table.assign(lookahead=name in self.lookahead, fallback=fallback)
+                part, marked = outcomes.select(rows), name in self.lookahead
+                yield forecast_table(
+                    name, self._panel, self._origins[rows], part, self.task, marked
+                )
 
     @lazy
     def answers(self) -> pd.DataFrame:
         """`forecaster, series, origin, question, actual, forecast`, the quantiles, `lookahead` and
         `fallback`. Empty for a run without `questions`."""
-        tables = []
-        for name, outcomes in self.outcomes.items() if self.task.questions else ():
-            tables.append(answer_table(name, self._panel, self._origins, outcomes, self.task))
-            tables[-1].insert(tables[-1].shape[1] - 1, "lookahead", name in self.lookahead)
+        tables = [
+            answer_table(name, self._panel, self._origins, each, self.task, name in self.lookahead)
+            for name, each in self.outcomes.items()
+            if self.task.questions
+        ]
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
     @lazy

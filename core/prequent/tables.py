@@ -1,6 +1,6 @@
 """Forecast arrays as the long tables that users get."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,56 +11,84 @@ from prequent.contracts.metric import Outcomes
 from prequent.contracts.plugin import Task
 from prequent.panel import Panel
 
-_OWN_COLUMNS = ("origin", "step", "time", "question", "actual", "forecast", "lookahead", "fallback")
+_OWN_COLUMNS = (
+    *("forecaster", "series", "origin", "step", "time", "question", "actual", "forecast"),
+    *("probability", "lookahead", "fallback"),
+)
+_BACKTEST_ONLY = ("origin", "actual", "lookahead")
 
 
 def forecast_table(
-    forecaster: str, panel: Panel, origins: Ints, outcomes: Outcomes, task: Task
+    forecaster: str,
+    panel: Panel,
+    origins: Ints,
+    outcomes: Outcomes,
+    task: Task,
+    lookahead: bool | None = None,
 ) -> pd.DataFrame:
-    """`forecaster, series, step, time, forecast`, then `lo_80, hi_80, q0.5` or `probability`."""
-    steps = np.array(task.steps)
+    """A row for each origin and step. `lookahead` is None for a live forecast."""
+    steps, chance = np.array(task.steps), outcomes.probability
     columns = {
-        **_labels(forecaster, panel, origins.repeat(len(steps))),
         "step": np.tile(steps, len(origins)),
         "time": panel.times.array.take((origins[:, None] + steps).ravel()),
+        "actual": outcomes.actual.flatten(),
         "forecast": outcomes.forecast.flatten(),
         **_spread(outcomes.quantiles, task),
+        **({} if chance is None else {"probability": chance.flatten()}),
     }
-    if outcomes.probability is not None:
-        columns["probability"] = outcomes.probability.flatten()
-    return with_keys(pd.DataFrame(columns, copy=False), panel)
+    return _table(forecaster, panel, origins, outcomes, columns, lookahead)
 
 
 def answer_table(
-    forecaster: str, panel: Panel, origins: Ints, outcomes: Outcomes, task: Task
+    forecaster: str,
+    panel: Panel,
+    origins: Ints,
+    outcomes: Outcomes,
+    task: Task,
+    lookahead: bool | None = None,
 ) -> pd.DataFrame:
-    """`forecaster, series, origin, question, actual, forecast`, the quantiles, `fallback`."""
+    """A row for each origin and question. `lookahead` is None for live answers."""
     answers = outcomes.answers.values()
-    rows = origins.repeat(len(answers))
     quantiles = {p: np.column_stack([a.quantiles[p] for a in answers]) for p in task.probabilities}
     columns = {
-        **_labels(forecaster, panel, rows),
-        "origin": panel.times.array.take(rows),
         "question": np.tile(list(outcomes.answers), len(origins)),
         "actual": np.column_stack([each.actual for each in answers]).ravel(),
         "forecast": np.column_stack([each.forecast for each in answers]).ravel(),
         **_spread(quantiles, task),
-        "fallback": outcomes.fallback.repeat(len(answers)),
     }
-    return with_keys(pd.DataFrame(columns, copy=False), panel)
+    return _table(forecaster, panel, origins, outcomes, columns, lookahead)
 
 
-def with_keys(table: pd.DataFrame, panel: Panel) -> pd.DataFrame:
-    """After `series`, the columns that name it, if several do. A name in use gets `_key`."""
-    taken = {*table.columns, *_OWN_COLUMNS}
-    for at, (key, values) in enumerate(panel.keys.items(), 2):
-        table.insert(at, f"{key}_key" if key in taken else key, table["series"].map(values))
-    return table
+def key_columns(series: Any, panel: Panel, taken: Container[str] = ()) -> dict[str, Any]:
+    """The columns that name each series, if several do. A name in use gets `_key`."""
+    return {
+        f"{key}_key" if key in _OWN_COLUMNS or key in taken else key: pd.Series(series).map(values)
+        for key, values in panel.keys.items()
+    }
 
 
-def _labels(forecaster: str, panel: Panel, rows: Ints) -> dict[str, Any]:
-    names, series = pd.array([forecaster, *panel.names], dtype="str"), panel.series_of(rows)
-    return {"forecaster": names.take(np.zeros_like(series)), "series": names.take(series + 1)}
+def _table(
+    forecaster: str,
+    panel: Panel,
+    origins: Ints,
+    outcomes: Outcomes,
+    middle: Mapping[str, Any],
+    lookahead: bool | None,
+) -> pd.DataFrame:
+    each = len(middle["forecast"]) // len(origins)
+    names = pd.array([forecaster, *panel.names], dtype="str")
+    series = names.take(panel.series_of(origins).repeat(each) + 1)
+    columns = {
+        "forecaster": names.take(np.zeros(len(series), np.int64)),
+        "series": series,
+        **key_columns(series, panel, middle),
+        "origin": panel.times.array.take(origins.repeat(each)),
+        **middle,
+        "lookahead": lookahead,
+        "fallback": outcomes.fallback.repeat(each),
+    }
+    left_out = _BACKTEST_ONLY if lookahead is None else ()
+    return pd.DataFrame({k: v for k, v in columns.items() if k not in left_out}, copy=False)
 
 
 def _spread(quantiles: Mapping[float, Floats], task: Task) -> dict[str, Floats]:

@@ -86,7 +86,7 @@ def _comparisons(result: Result) -> pd.DataFrame:
 
 
 def _untested(result: Result, table: pd.DataFrame) -> Iterator[str]:
-    untested = table.loc[table["p_value"].isna(), "step"].unique().tolist()
+    untested = table.loc[table["p_value"].isna() & table["skill"].notna(), "step"].unique().tolist()
     if not untested or math.isnan(result.score(result.baseline)):
         return
     where = {result.task.steps[0]: "", "all": " overall"}.get(

@@ -21,12 +21,18 @@ from prequent import (
 )
 from prequent_intervals import chances, recent, shapes
 from prequent_intervals.scales import Clues, expected, fit_powers, normal_scores
+from prequent_intervals.slots import Slots, fit_slots, usual_step
 from prequent_intervals.steps import Steps, fit_steps
 
+_SHARE = 0.4
+"""Of each training series, the part that the errors are measured on."""
 _MOST_ORIGINS = 2000
-_MOST_ERRORS = 1_000_000
-SHARE = 1 / 3
-FITS = 1
+_MOST_ERRORS = 300_000
+_FEW_ROWS = 1000
+_FITS = 4
+"""On so few rows a model trained on the start is unlike the final one, and refits cost little."""
+_FOLLOWING = 10.0
+"""How much evidence it takes for the centre to follow the latest errors halfway."""
 
 
 class Conformal(Interval):
@@ -42,9 +48,9 @@ class Conformal(Interval):
     def fit(self, histories: Histories, rehearse: Rehearse, context: Context) -> State:
         task, lengths = context.task, histories.lengths
         most = min(_MOST_ORIGINS, max(_MOST_ERRORS // (len(lengths) * len(task.steps)), 20))
-        counts = np.clip((SHARE * lengths).astype(np.int64) // task.stride, 1, most)
+        counts = np.clip((_SHARE * lengths).astype(np.int64) // task.stride, 1, most)
         try:
-            tried, outcomes = rehearse(counts, FITS)
+            tried, outcomes = rehearse(counts, _FITS if lengths.sum() <= _FEW_ROWS else 1)
         except InputError as error:
             cause = "" if error.key == ("backtest", "test") else f" {error.problem}"
             context.note(f"The training span is too short to measure the errors on.{cause}")
@@ -59,13 +65,13 @@ class Conformal(Interval):
             # With no error to go by, a random walk's, widened as for a spread from two of them.
             state = _calibration(histories, replace(outcomes, actual=outcomes.actual * np.nan), 0)
             clues.unit = clues.unit if histories.task.horizon else clues.unit * np.nan
-        steps, scale = (
-            Steps(*state["steps"]),
-            expected(clues, state["powers"], outcomes.actual.shape),
-        )
-        sizes = recent.sizes_of(_standard(outcomes, scale, steps))
-        factors = recent.factors(sizes, histories, outcomes, steps.overlap, state["recent"])
-        centre, spread = outcomes.forecast + scale * steps.centre, scale * steps.spread * factors
+        steps, slots = Steps(*state["steps"]), Slots.of(histories, state["step"])
+        scale = expected(clues, state["powers"], slots.places.shape) * state["slots"][slots.places]
+        standard = _standard(_untied(outcomes, clues), scale, steps)
+        known = recent.Recent(standard, slots, histories, outcomes, state["recent"])
+        factors, lean = known.adjustments(steps.overlap)
+        centre = outcomes.forecast + scale * (steps.centre + steps.spread * state["follows"] * lean)
+        spread = scale * steps.spread * factors
         scores = normal_scores(np.array(histories.task.probabilities))
         return _Scaled(centre, spread, shapes.at(state["shapes"], scores), state["paths"])
 
@@ -98,34 +104,51 @@ def _calibration(histories: Histories, outcomes: Outcomes, seed: int) -> dict[st
     outcomes = replace(
         outcomes, actual=np.where(outcomes.fallback[:, None], np.nan, outcomes.actual)
     )
-    errors, powers = outcomes.error, dict[str, float]()
-    scale = expected(clues, powers, errors.shape)
-    steps = fit_steps(_over(errors, scale), outcomes.series, task.stride)
+    errors, slots = _untied(outcomes, clues), Slots.of(histories, step := usual_step(histories))
+
+    def steps_under(scale: Floats) -> Steps:
+        return fit_steps(_over(errors, scale), outcomes.series, task.stride)
+
+    # Each part of the scale is fitted to what the parts before it leave.
+    steps = steps_under(scale := expected(clues, {}, errors.shape))
     weights = 1 / steps.overlap / (1 / steps.overlap).sum()
-    powers = fit_powers(
-        clues, errors - scale * steps.centre, np.broadcast_to(weights, errors.shape)
-    )
-    scale = expected(clues, powers, errors.shape)
-    steps = fit_steps(_over(errors, scale), outcomes.series, task.stride)
-    standard = _standard(outcomes, scale, steps)
-    sizes = recent.sizes_of(standard)
-    nothing = recent.remember(sizes[:0], outcomes.select(slice(0)))
-    standard /= recent.factors(sizes, histories, outcomes, steps.overlap, nothing)
+    powers = fit_powers(clues, errors - scale * steps.centre, weights)
+    steps = steps_under(scale := expected(clues, powers, errors.shape))
+    by_slot = fit_slots(_standard(outcomes.error, scale, steps), slots)
+    steps = steps_under(scale := scale * by_slot[slots.places])
+    standard = _standard(errors, scale, steps)
+
+    # The shape is that of the errors as they will be met: after adjusting to the latest ones.
+    nothing = recent.remember(standard, slots, outcomes.select(slice(0)))
+    known = recent.Recent(standard, slots, histories, outcomes, nothing)
+    factors, lean = known.adjustments(steps.overlap)
+    told = np.where(np.isnan(standard), 0, weights * lean) / np.sqrt(steps.overlap.mean())
+    follows = np.nansum(told * standard.clip(-3, 3)) / ((told * lean).sum() + _FOLLOWING)
+    follows = float(np.clip(follows, 0, 1))
+    left = (standard - follows * lean) / factors
     # Forecasts that can hardly miss, as of sunshine at night, must not narrow the others' shape.
     relative = np.nan_to_num(_over(scale, clues.unit))
     heft = np.minimum(_over(relative, relative.mean(axis=0)), 1)
-    found = shapes.fit_shapes(standard, np.nan_to_num(heft), steps)
+    found = shapes.fit_shapes(left, np.nan_to_num(heft), steps)
     return {
         "powers": powers,
+        "step": step,
+        "slots": by_slot,
         "steps": list(steps),
+        "follows": follows,
         "shapes": found,
-        "paths": shapes.sample_paths(standard, found, seed) if task.questions else None,
-        "recent": recent.remember(sizes, outcomes),
+        "paths": shapes.sample_paths(left, found, seed) if task.questions else None,
+        "recent": recent.remember(standard, slots, outcomes),
     }
 
 
-def _standard(outcomes: Outcomes, scale: Floats, steps: Steps) -> Floats:
-    return _over(_over(outcomes.error, scale) - steps.centre, steps.spread)
+def _untied(outcomes: Outcomes, clues: Clues) -> Floats:
+    """The errors, less the exact hits where the season never changes, which tell nothing."""
+    return np.where((outcomes.error == 0) & clues.settled, np.nan, outcomes.error)
+
+
+def _standard(errors: Floats, scale: Floats, steps: Steps) -> Floats:
+    return _over(_over(errors, scale) - steps.centre, steps.spread)
 
 
 def _over(values: Floats, scale: Floats) -> Floats:

@@ -1,15 +1,17 @@
 """How large an error to expect of each forecast, from what was known at its origin."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from prequent import Floats, Histories, Ints, Outcomes, ranges
+from prequent import Floats, Histories, Ints, Mask, Outcomes, ranges
 
 _LONG = 100
+_MOST_FITTED = 200_000
 _SEASONS = 12
 _STILL = 10
 """A series that has not moved in this many readings is taken to be constant."""
@@ -23,14 +25,16 @@ class Prior(NamedTuple):
 
 
 PRIORS = {
-    "latest changes": Prior(0.0, 0.15),
-    "latest changes, at the first steps": Prior(0.0, 0.15),
-    "recent changes": Prior(0.0, 0.2),
-    "level": Prior(1.0, 0.3),
-    "forecast": Prior(0.5, 0.3),
-    "place in the season": Prior(0.0, 0.3),
-    "distance from earlier seasons": Prior(0.0, 0.3),
-    "model": Prior(0.5, 0.3),
+    "latest changes": Prior(0.0, 0.12),
+    "latest changes, at the first steps": Prior(0.0, 0.12),
+    "recent changes": Prior(0.0, 0.16),
+    "changes a season ago": Prior(0.0, 0.12),
+    "all changes": Prior(0.0, 0.12),
+    "level": Prior(1.0, 0.24),
+    "forecast": Prior(0.5, 0.24),
+    "place in the season": Prior(0.0, 0.24),
+    "distance from earlier seasons": Prior(0.0, 0.24),
+    "model": Prior(0.5, 0.24),
 }
 
 
@@ -48,7 +52,7 @@ class _Means:
         real = ~np.isnan(values)
         # Series by series, since one of a vast size would swamp the digits of the next.
         sums = pd.Series(np.where(real, values, 0)).groupby(series, sort=False).cumsum()
-        return cls(sums.to_numpy(np.float64), np.append(0, np.cumsum(real)), starts, stops)
+        return cls(np.asarray(sums, np.float64), np.append(0, np.cumsum(real)), starts, stops)
 
     def count(self, steps: int) -> Ints:
         return self.counts[self.stops] - self.counts[np.maximum(self.stops - steps, self.starts)]
@@ -81,7 +85,7 @@ class Clues:
         before = latest.groupby(self._series, sort=False).shift().to_numpy(np.float64)
         self._changes = self._means(np.abs(flat.readings - before))
         ever = self._changes.last(len(flat.readings))
-        unit = np.fmax(self._changes.last(self._long), ever / 10)
+        unit = np.fmax(self._changes.last(self._long), ever / 5)
         known = (unit > 0) | (self._changes.count(len(flat.readings)) >= _STILL)[:, None]
         self.unit = np.where(known, unit, np.nan)
 
@@ -89,10 +93,20 @@ class Clues:
         """Each clue that applies, as `(n, steps)` or `(n, 1)`."""
         if self._task.horizon:
             yield from self._from_readings()
-        if len(self._outcomes.quantiles) > 1:
-            low, *_, high = self._outcomes.quantiles.values()
-            width = (high - low) / np.ptp(normal_scores(np.array(list(self._outcomes.quantiles))))
+        if self._task.horizon and self._season > 1:
+            yield "place in the season", self._seasons[0]
+            yield "distance from earlier seasons", self._seasons[1]
+        if own := dict(self._outcomes.quantiles):
+            own = {0.5: self._outcomes.forecast} | own
+            low, high = min(own), max(own)
+            with np.errstate(invalid="ignore"):
+                width = np.abs(own[high] - own[low]) / np.ptp(normal_scores(np.array([low, high])))
             yield "model", _ratio(width, self.unit, 0.02)
+
+    @property
+    def settled(self) -> Mask | bool:
+        """`(n, steps)`: where this place in the season has always had the same value."""
+        return bool(self._task.horizon and self._season > 1) and self._seasons[2]
 
     def _from_readings(self) -> Iterator[tuple[str, Floats]]:
         short = -(-12 // self._season) * self._season
@@ -100,24 +114,30 @@ class Clues:
         latest = _ratio(self._changes.last(3), recent, 0.3)
         yield "latest changes", latest
         yield "latest changes, at the first steps", latest / np.array(self._task.steps)
+        yield "all changes", _ratio(self._changes.last(len(self._readings)), self.unit, 1)
+        if self._season >= 12:
+            around = self._stops[:, None] - (-np.array(self._task.steps) % self._season)
+            stops = np.clip(around + 2, self._starts[:, None] + 1, self._stops[:, None])
+            then = replace(
+                self._changes, starts=self._starts.repeat(around.shape[1]), stops=stops.ravel()
+            )
+            yield "changes a season ago", _ratio(then.last(5).reshape(around.shape), recent, 0.3)
         yield "recent changes", _ratio(recent, self.unit, 0.1)
         levels = self._means(np.abs(self._readings))
         signed = self._means((self._readings < 0).astype(np.float64)).last(self._long) > 0
         level = np.where(signed, np.nan, levels.last(short))
         yield "level", _ratio(level, levels.last(self._long), 0.05)
         yield "forecast", _ratio(np.abs(self._outcomes.forecast), level, 0.1)
-        if self._season > 1:
-            yield from self._from_seasons()
 
-    def _from_seasons(self) -> Iterator[tuple[str, Floats]]:
+    @cached_property
+    def _seasons(self) -> tuple[Floats, Floats, Mask]:
+        """At each forecast's place in the latest seasons: how much the series moved from one to the
+        next, how far the forecast lies from them, and whether they never moved."""
         readings, season, steps = self._readings, self._season, np.array(self._task.steps)
         changes = np.full(len(readings), np.nan)
         changes[season:] = np.abs(readings[season:] - readings[:-season])
-        changes[
-            ranges(firsts := np.unique(self._starts), np.full(len(firsts), season)).clip(
-                max=len(changes) - 1
-            )
-        ] = np.nan
+        firsts = np.unique(self._starts)
+        changes[ranges(firsts, np.minimum(len(changes) - firsts, season))] = np.nan
         usual = self._means(changes).last(_SEASONS * season)
         # Each sum starts as if one season had shown the usual change.
         moved, missed = np.zeros((2, *self._outcomes.forecast.shape)) + usual / 2
@@ -130,8 +150,8 @@ class Clues:
             np.add(moved, change, out=moved, where=real)
             np.add(missed, np.abs(readings[rows] - self._outcomes.forecast), out=missed, where=real)
             counts += real
-        yield "place in the season", _ratio(moved / counts, usual, 0)
-        yield "distance from earlier seasons", _ratio(missed, moved, 0)
+        settled = (moved == usual / 2) & (counts > 3)
+        return _ratio(moved / counts, usual, 0), _ratio(missed, moved, 0), settled
 
     def _means(self, values: Floats) -> _Means:
         return _Means.of(values, self._series, self._starts, self._stops)
@@ -147,10 +167,12 @@ def expected(clues: Clues, powers: dict[str, float], shape: tuple[int, ...]) -> 
 
 def fit_powers(clues: Clues, errors: Floats, weights: Floats) -> dict[str, float]:
     """Regress the errors' logarithmic size on the clues. `weights` count independent errors."""
-    named = {name: np.broadcast_to(clue, errors.shape) for name, clue in clues}
+    rows = np.unique(np.linspace(0, len(errors) - 1, _MOST_FITTED // errors.shape[1]).astype(int))
+    named = {name: np.broadcast_to(clue, errors.shape)[rows] for name, clue in clues}
     with np.errstate(all="ignore"):
-        roots = np.sqrt(np.abs(errors) / clues.unit)
-    real = np.isfinite(roots)
+        roots = np.sqrt(np.abs(errors[rows]) / clues.unit[rows])
+    # An exact hit, as on a night without sun, says nothing of how errors grow.
+    real = np.isfinite(roots) & (roots > 0)
     means, spreads = np.reshape([PRIORS[name] for name in named], (-1, 2)).T
     powers = means.copy()
     if named and np.nansum(roots[real]):

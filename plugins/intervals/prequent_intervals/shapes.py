@@ -6,11 +6,13 @@ from prequent import Floats, Mask
 from prequent_intervals.scales import normal_scores
 from prequent_intervals.steps import Steps
 
-GRID = np.linspace(-3.2, 3.2, 65)
+_GRID = np.linspace(-3.2, 3.2, 64)
 """The normal scores at which quantiles are kept."""
-SAMPLES = 1024
-PRIOR = 3.0
+_SAMPLES = 1024
+_PRIOR = 8.0
 """How many errors a tail needs before it counts as much as the shape that it falls back on."""
+_SUREST = 25.0
+"""Real series drift, so the coming spread is never known better than from this many errors."""
 
 
 def fit_shapes(errors: Floats, weights: Floats, steps: Steps) -> Floats:
@@ -18,7 +20,7 @@ def fit_shapes(errors: Floats, weights: Floats, steps: Steps) -> Floats:
     else the normal's. They are widened as Student's t is, for a spread that is itself a guess."""
     from scipy.special import ndtr, stdtrit
 
-    probabilities = ndtr(GRID)
+    probabilities = ndtr(_GRID)
     tails = np.minimum(probabilities, 1 - probabilities)
     looks = steps.freedom * (~np.isnan(errors)).any(axis=0) / np.sqrt(steps.overlap).clip(max=1.5)
 
@@ -31,22 +33,24 @@ def fit_shapes(errors: Floats, weights: Floats, steps: Steps) -> Floats:
         values, weight = values[real][order], weight[real][order]
         reached = (np.cumsum(weight) - weight / 2) / weight.sum()
         seen = tails * looks[columns].max() * weights[~np.isnan(errors)].mean()
-        trust = seen / (seen + PRIOR)
+        trust = seen / (seen + _PRIOR)
         return np.asarray(
             trust * np.interp(probabilities, reached, values) + (1 - trust) * fallback
         )
 
     groups = np.ceil(np.log2(np.arange(1, errors.shape[1] + 1))).astype(np.int64)
-    common = blended(groups >= 0, GRID)
+    common = blended(groups >= 0, _GRID)
     shapes = np.array([blended(groups == each, common) for each in range(groups[-1] + 1)])[groups]
-    return np.sort(shapes + stdtrit(steps.freedom[:, None], probabilities) - GRID, axis=1)
+    medians = at(shapes, np.zeros(1))
+    wider = stdtrit(np.minimum(steps.freedom, _SUREST)[:, None], probabilities) / _GRID
+    return np.sort(medians + (shapes - medians) * wider, axis=1)
 
 
 def at(shapes: Floats, scores: Floats) -> Floats:
     """`(steps, k)` quantiles at normal scores, which are `(k,)` or `(steps, k)`."""
     scores = np.broadcast_to(scores, (len(shapes), scores.shape[-1]))
     return np.array(
-        [np.interp(each, GRID, shape) for each, shape in zip(scores, shapes, strict=True)]
+        [np.interp(each, _GRID, shape) for each, shape in zip(scores, shapes, strict=True)]
     )
 
 
@@ -57,13 +61,13 @@ def sample_paths(errors: Floats, shapes: Floats, seed: int) -> Floats:
     counts = (~np.isnan(errors)).sum(axis=0)
     scores = normal_scores(rankdata(errors, axis=0, nan_policy="omit") / (counts + 1))
     # Two paths' worth of a random walk stand in where few whole ones were seen.
-    steps = len(counts)
-    walk = np.minimum.outer(*[np.arange(1.0, steps + 1)] * 2) / np.sqrt(
-        np.outer(*[np.arange(1.0, steps + 1)] * 2)
-    )
+    steps = np.arange(1.0, len(counts) + 1)
+    walk = np.minimum.outer(steps, steps) / np.sqrt(np.outer(steps, steps))
     real, scores = 1.0 * ~np.isnan(scores), np.nan_to_num(scores)
     variances, axes = np.linalg.eigh((scores.T @ scores + 2 * walk) / (real.T @ real + 2))
     factors = (axes * np.sqrt(variances.clip(min=0)))[:, ::-1]
-    draws = qmc.Sobol(steps, rng=np.random.default_rng(seed)).random(SAMPLES).clip(1e-9, 1 - 1e-9)
+    draws = (
+        qmc.Sobol(len(steps), rng=np.random.default_rng(seed)).random(_SAMPLES).clip(1e-9, 1 - 1e-9)
+    )
     ranks = rankdata(factors @ normal_scores(draws).T, axis=1)
-    return at(shapes, normal_scores((ranks - 0.5) / SAMPLES))
+    return at(shapes, normal_scores((ranks - 0.5) / _SAMPLES))
