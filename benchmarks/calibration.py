@@ -102,9 +102,10 @@ def solar(seeds):
         table = pd.concat(
             [live(sunshine(each), "h", 24, model) for each in seeds], ignore_index=True
         )
+        hours = by_hour(table, list(range(7, 18)))
         lowest = table[["forecast", "lo_95"]].min().min()
         print(
-            f"solar, {model}: {summary(table)}, {by_hour(table, list(range(7, 18)))}, lowest {lowest:g}",
+            f"solar, {model}: {summary(table)}, {hours}, lowest {lowest:g}",
             flush=True,
         )
 

@@ -70,7 +70,9 @@ class Conformal(Interval):
         standard = _standard(_untied(outcomes, clues), scale, steps)
         known = recent.Recent(standard, slots, histories, outcomes, state["recent"])
         factors, lean = known.adjustments(steps.overlap)
-        centre = outcomes.forecast + scale * (steps.centre + steps.spread * state["follows"] * lean)
+        centre = _anchor(outcomes, clues) + np.isnan(clues.settled) * scale * (
+            steps.centre + steps.spread * state["follows"] * lean
+        )
         spread = scale * steps.spread * factors
         scores = normal_scores(np.array(histories.task.probabilities))
         return _Scaled(centre, spread, shapes.at(state["shapes"], scores), state["paths"])
@@ -114,7 +116,8 @@ def _calibration(histories: Histories, outcomes: Outcomes, seed: int) -> dict[st
     weights = 1 / steps.overlap / (1 / steps.overlap).sum()
     powers = fit_powers(clues, errors - scale * steps.centre, weights)
     steps = steps_under(scale := expected(clues, powers, errors.shape))
-    by_slot = fit_slots(_standard(outcomes.error, scale, steps), slots)
+    tied = outcomes.actual == clues.settled
+    by_slot = fit_slots(np.where(tied, 0, _standard(errors, scale, steps)), slots)
     steps = steps_under(scale := scale * by_slot[slots.places])
     standard = _standard(errors, scale, steps)
 
@@ -142,9 +145,15 @@ def _calibration(histories: Histories, outcomes: Outcomes, seed: int) -> dict[st
     }
 
 
+def _anchor(outcomes: Outcomes, clues: Clues) -> Floats:
+    """What errors are measured from: the forecast, but at night, say, the 0 that always came."""
+    return np.where(np.isnan(clues.settled), outcomes.forecast, clues.settled)
+
+
 def _untied(outcomes: Outcomes, clues: Clues) -> Floats:
-    """The errors, less the exact hits where the season never changes, which tell nothing."""
-    return np.where((outcomes.error == 0) & clues.settled, np.nan, outcomes.error)
+    """The errors, less the times that such a value came again, which tell nothing."""
+    errors = outcomes.actual - _anchor(outcomes, clues)
+    return np.where(outcomes.actual == clues.settled, np.nan, errors)
 
 
 def _standard(errors: Floats, scale: Floats, steps: Steps) -> Floats:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from prequent import Floats, Histories, Ints, Mask, Outcomes, ranges
+from prequent import Floats, Histories, Ints, Outcomes, ranges
 
 _LONG = 100
 _MOST_FITTED = 200_000
@@ -104,9 +104,9 @@ class Clues:
             yield "model", _ratio(width, self.unit, 0.02)
 
     @property
-    def settled(self) -> Mask | bool:
-        """`(n, steps)`: where this place in the season has always had the same value."""
-        return bool(self._task.horizon and self._season > 1) and self._seasons[2]
+    def settled(self) -> Floats:
+        """`(n, steps)`: the value that this place in the season has lately always had, or NaN."""
+        return self._seasons[2] if self._task.horizon and self._season > 1 else self.unit * np.nan
 
     def _from_readings(self) -> Iterator[tuple[str, Floats]]:
         short = -(-12 // self._season) * self._season
@@ -126,13 +126,13 @@ class Clues:
         levels = self._means(np.abs(self._readings))
         signed = self._means((self._readings < 0).astype(np.float64)).last(self._long) > 0
         level = np.where(signed, np.nan, levels.last(short))
-        yield "level", _ratio(level, levels.last(self._long), 0.05)
+        yield "level", _ratio(level, levels.last(self._long), 0.25)
         yield "forecast", _ratio(np.abs(self._outcomes.forecast), level, 0.1)
 
     @cached_property
-    def _seasons(self) -> tuple[Floats, Floats, Mask]:
+    def _seasons(self) -> tuple[Floats, Floats, Floats]:
         """At each forecast's place in the latest seasons: how much the series moved from one to the
-        next, how far the forecast lies from them, and whether they never moved."""
+        next, how far the forecast lies from them, and their value if it never moved."""
         readings, season, steps = self._readings, self._season, np.array(self._task.steps)
         changes = np.full(len(readings), np.nan)
         changes[season:] = np.abs(readings[season:] - readings[:-season])
@@ -150,7 +150,8 @@ class Clues:
             np.add(moved, change, out=moved, where=real)
             np.add(missed, np.abs(readings[rows] - self._outcomes.forecast), out=missed, where=real)
             counts += real
-        settled = (moved == usual / 2) & (counts > 3)
+        value = readings[np.maximum(latest, self._starts[:, None])]
+        settled = np.where((moved == usual / 2) & (counts > 5), value, np.nan)
         return _ratio(moved / counts, usual, 0), _ratio(missed, moved, 0), settled
 
     def _means(self, values: Floats) -> _Means:
