@@ -33,9 +33,9 @@ class Reader(Plugin):
         An index called `row` gives the row numbers that messages cite. The table's `attrs` may
         hold `time` and `series` (those columns, for a run that names none), `values` (a column
         with no name of its own, which takes the target's), `separator` (of a text file, as a clue
-        to the decimal mark), `percent` (the columns in which 0.02 was given as the 2% that it
-        shows), `notes` (sentences for the user) and `advice` (what to try when a column is not
-        found, written like the message of an `InputError`).
+        to the decimal mark), `titles` (the cells above the header, which pages may repeat),
+        `percent` (the columns in which 0.02 was given as the 2% that it shows), `notes` (for the
+        user) and `advice` (what to try when a column is not found, worded as in an `InputError`).
         """
 
     @staticmethod

@@ -23,6 +23,7 @@ from prequent_readers.header import (
     is_data,
     likeness,
     positional_advice,
+    titles,
 )
 from prequent_readers.text import read_text
 
@@ -70,6 +71,7 @@ class Csv(Reader):
             raise InputError([problem, _SEPARATOR, "."]) from None
         table.columns = pd.Index(names)
         table.attrs["separator"] = separator
+        table.attrs["titles"] = titles(_split(lines[:top], separator))
         if not (self.encoding or encoding.lower().startswith(("ascii", "utf"))):
             note = f"{path.name} is read as {encoding}. If names look wrong, set its `encoding`."
             table.attrs["notes"] = [note]

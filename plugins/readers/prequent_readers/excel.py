@@ -19,6 +19,7 @@ from prequent_readers.header import (
     is_data,
     likeness,
     positional_advice,
+    titles,
 )
 
 # A cell takes far more memory here than in a text file, so the limits are lower.
@@ -104,6 +105,7 @@ def _table(path: Path, sheet: CalamineSheet, columns: Sequence[str]) -> pd.DataF
                 scaled.add(names[column])
     index = pd.RangeIndex(first + 1, len(rows) + 1, name="row")
     table = pd.DataFrame(rows[first:], index, names, dtype=object)
+    table.attrs["titles"] = titles(rows[:top])
     table.attrs["percent"] = sorted(scaled)
     table.attrs["advice"] = (
         *positional_advice(names),

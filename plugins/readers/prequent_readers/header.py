@@ -52,6 +52,10 @@ def header_names(rows: Rows, columns: Sequence[str]) -> list[str]:
     return [name or f"column {position + 1}" for position, name in enumerate(names)]
 
 
+def titles(rows: Rows) -> tuple[str, ...]:
+    return tuple({_text(cell): None for row in rows for cell in row[:20]})
+
+
 def positional_advice(names: Sequence[str]) -> tuple[str, ...]:
     if 2 * sum(map(_is_word, names)) > len(names):
         return ()

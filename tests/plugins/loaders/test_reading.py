@@ -62,6 +62,8 @@ def test_dates_in_any_usual_style_are_read(loaded, style):
     [
         "when,y\n1/13/2024 11:00 AM,1\n1/13/2024 12:00 PM,2\n",
         "Date,Time,y\n2024-01-13,11:00,1\n2024-01-13,12:00,2\n",
+        "Date,Time,y\n2024-01-13,11.00,1\n2024-01-13,12.00,2\n",
+        "Date,Interval,y\n2024-01-13,11:00 - 12:00,1\n2024-01-13,12:00 - 13:00,2\n",
         "time,y\n45304.458333333,1\n45304.5,2\n",
     ],
 )
@@ -162,7 +164,8 @@ def test_hours_and_intervals_are_read_by_their_start(loaded, style):
 
 
 @pytest.mark.parametrize(
-    ("name", "style"), [("date", "%y%m%d"), ("Day of sale", "D%j/%Y"), ("x", "%d|%m|%Y %H:%M")]
+    ("name", "style"),
+    [("date", "%y%m%d"), ("period", "%d%m%y"), ("Day of sale", "D%j/%Y"), ("x", "%d|%m|%Y %H:%M")],
 )
 def test_stamps_that_cannot_be_read_are_refused_until_time_format_is_given(loaded, name, style):
     days = pd.date_range("2024-01-25", periods=12)
@@ -201,12 +204,33 @@ def test_one_newer_stamp_names_the_period_that_training_showed(loaded, stamps, n
     "text",
     [
         "date,y\n2024-01-01,1\n2024-01-02,2\n\nTargets\ndate,goal\n2024-01-03,90\n",
+        "date,y\n2024-01-01,1\n2024-01-02,2\n\nTargets\ndate,y\n2024-01-03,90\n",
+        "date,y\n2024-01-01,1\n2024-01-02,2\n2024-01-03,2\n2024-01-04,2\ndate,goal\n2024-01-05,90\n",
         "name,y\na,1\nb,2\n\nTargets\nname,y\na,90\n",
     ],
 )
 def test_a_second_table_is_refused(loaded, text):
     with pytest.raises(InputError, match=r"row 6: .* second table"):
         loaded(text)
+
+
+def test_pages_that_repeat_or_number_their_title_are_one_table(loaded):
+    page = "{}\ndate,y\n2024-01-0{},1\nSubtotal,1\n\n"
+    text = "".join(page.format(t, day) for day, t in enumerate(["Sales", "Sales", "Page 3"], 1))
+    assert loaded(text).panel.lengths[0] == 3
+
+
+def test_yearly_totals_below_months_are_left_out_whatever_their_title(loaded):
+    months = "".join(f"2023{month:02},1\n" for month in range(1, 13))
+    text = f",y\n{months}\nAnnual: January-December\n,y\n2022,9\n2023,12\n"
+    assert loaded(text, 0).panel.values[:, 0].tolist() == [1] * 12
+
+
+def test_rows_sorted_by_the_target_are_refused_where_a_column_could_order_them(loaded):
+    frame = pd.DataFrame({"Nth day": np.arange(20) * 7 % 20, "y": np.arange(20.0)[::-1]})
+    with pytest.raises(InputError, match=r"sorted by 'y'.*`data\.time`"):
+        loaded(frame)
+    assert loaded(frame, time="Nth day").panel.values[7, 0] == 18
 
 
 def test_a_long_column_is_read_as_a_short_one_is(loaded):

@@ -50,7 +50,7 @@ def text(cell: object) -> str:
 
 def label(cell: object) -> str:
     """A name as it looks: a no-break space is a space, and marks with no width are nothing."""
-    name = text(cell)
+    name = text(cell).rstrip("\0")
     return name if name.isascii() else _SPACES.sub(" ", _UNSEEN.sub("", name)).strip()
 
 

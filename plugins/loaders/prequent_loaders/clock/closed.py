@@ -112,13 +112,13 @@ def cycles(clock: Clock, spans: Spans) -> tuple[int, ...]:
 
 def describe(clock: Clock, spans: Spans) -> str:
     opened = _open_slots(clock, spans)
-    parts = [f"{calendar.day_name[int(day)]}s" for day in np.flatnonzero(~opened.any(axis=1))]
-    if not opened[opened.any(axis=1)].all():
-        parts.append("some times of day")
+    days = [f"{calendar.day_name[int(day)]}s" for day in np.flatnonzero(~opened.any(axis=1))]
+    parts = [f"on {' or '.join(days)}"] * bool(days)
+    parts += ["at some times of day"] * (not opened[opened.any(axis=1)].all())
     return (
-        f"There is never a reading on {' or '.join(parts)}: the clock skips those, and has "
+        f"There is never a reading {', nor '.join(parts)}: the clock skips those, and has "
         f"{opened.sum():,} steps a week. To keep them, set `data.gaps`."
-    ).replace("on some", "at some")
+    )
 
 
 def blank_weekends(records: Records, target: str, saved: Spans | None) -> Mask:

@@ -37,13 +37,15 @@ def infer_clock(records: Records) -> tuple[Clock, bool]:
         return Clock("microsecond", DAY), False
     if halves := _half_months(records, usual):
         return halves, True
+    if usual > 20 * DAY and _mode(spacings)[1] < 0.6 and (monthly := _monthly(records, 0.9)):
+        return monthly, True
     for clock in _candidates(records, int(usual)):
         if _keeps(clock, records):
             if clock.length == DAY and _skips_weekends(records):
                 return Clock("weekday", 1), False
             return _on_weekdays(anchored(clock, records), records), True
-    if _is_monthly(records):
-        return anchored(Clock("month", 1), records), True
+    if monthly := _monthly(records, 0.7):
+        return monthly, True
     return anchored(Clock("microsecond", _rounded(int(usual))), records), False
 
 
@@ -105,10 +107,13 @@ def _half_months(records: Records, usual: float) -> Clock | None:
     return clock if np.ptp(records.spacings) > HOUR and _keeps(clock, records) else None
 
 
-def _is_monthly(records: Records) -> bool:
-    """Whether there is one row in nearly every month, on whichever day."""
+def _monthly(records: Records, fill: float) -> Clock | None:
+    """The clock on which a share of the months, or of every third, have one row, on any day."""
     months = np.diff(months_of(zones.to_local(records.times, records.zone)))[records.follows]
-    return len(months) > 4 and bool(months.all()) and len(months) >= 0.8 * months.sum()
+    size = int(np.gcd.reduce(months))
+    if len(months) < 5 or not months.all() or size * len(months) < fill * months.sum():
+        return None
+    return _on_weekdays(anchored(Clock("month", size), records), records)
 
 
 def _on_weekdays(clock: Clock, records: Records) -> Clock:

@@ -3,23 +3,27 @@
 import re
 from functools import reduce
 
+import numpy as np
+
 from prequent import Data, InputError, Reader
 from prequent_loaders.cells import periods
 from prequent_loaders.cells.dates import by_format, is_clock_time, share_of_dates
-from prequent_loaders.cells.numbers import mostly_numbers
+from prequent_loaders.cells.numbers import mostly_numbers, read_numbers
 from prequent_loaders.cells.text import Column, sample, texts_of
 from prequent_loaders.columns.header import Header
 
 FORMAT = ("data", "time_format")
+UNIX_NAME = re.compile(r"date|time|stamp|epoch|unix|^(ds|dt|ts|column ?1)$", re.IGNORECASE)
 
 _DATE_NAME = re.compile(r"date|datetime|timestamp|time|ds|datum|zeit|fecha|日期|时间")
 _COUNT_NAME = re.compile(
     r"(t|(test|elapsed)?time(s|ms|sec|step|idx|index)?|step|period|year|jahr|yyyymm(dd)?|day|week"
     r"|month|epoch)([(\[].*)?"
 )
-_CLOCK_NAME = re.compile(r"time([(\[].*)?|hour|zeit|uhrzeit|heure|hora|时间")
+_CLOCK_NAME = re.compile(r"time([(\[].*)?|hour|interval|zeit|uhrzeit|heure|hora|时间")
 _TELLING_NAME = re.compile("date|datum|time|stamp|period|year|quarter|month|week|day|hour|yy|日期")
 _SHORT_NAMES = {"yyyy": "year", "yr": "year", "mm": "month", "mo": "month", "dd": "day"}
+_DOTTED_CLOCK = re.compile(r"[012]\d\.[0-5]\d")
 _CLOCK_RANGE = re.compile(r"(?<=\d:\d\d)\s*[-\u2013]\s*\d\d?:\d\d$")
 
 
@@ -62,6 +66,20 @@ def refuse_unread(header: Header, used: set[int], data: Data) -> None:
             problem = f"{name!r} looks like the time, but {alike[0][:60]!r} cannot be read. Set "
             remedy = " to its form, such as '%y%m%d'; or to take the rows in their order, set "
             raise InputError([problem, FORMAT, remedy, ("data", "frequency"), " to rows."], FORMAT)
+        counts = telling and len(texts) > 10 and all(map(str.isdecimal, texts))
+        unique = counts and header[position].is_unique
+        if unique and _is_sorted(header, data.target) and not _is_sorted(header, name):
+            problem = f"The rows are sorted by {data.target!r}, not by time. If {name!r} is the "
+            remedy = ("time, set ", ("data", "time"), " to it, and if need be ", FORMAT, ".")
+            raise InputError([problem, *remedy], ("data", "time"))
+
+
+def _is_sorted(header: Header, name: str) -> bool:
+    """Whether a dozen or more numbers only rise or only fall."""
+    position = header.find(name)
+    values = read_numbers(header[position]).point if position is not None else np.empty(0)
+    changes = np.diff(values[np.isfinite(values)])
+    return np.count_nonzero(changes) > 10 and bool((changes >= 0).all() or (changes <= 0).all())
 
 
 def _are_decimals(texts: list[str]) -> bool:
@@ -91,7 +109,7 @@ def _rank(name: str, column: Column, form: str | None) -> tuple[int, bool, bool]
     spelt = share > 0.9 and len(texts) > 1 and "." not in "".join(stamps)
     if column.dtype.kind == "M" or (spelt if numeric else share >= 0.5):
         return 3, len(texts) > 1, dated
-    unix = name == "column1" and all(re.fullmatch(r"1\d{9}(\d{3})?", each) for each in texts)
+    unix = UNIX_NAME.search(name) and all(re.fullmatch(r"1\d{9}(\d{3})?", each) for each in texts)
     if texts and (dated or unix or (counted and numeric) or column.dtype.kind == "m"):
         return 1 + (name == "year"), len(texts) > 1, dated
     return 0, False, False
@@ -115,6 +133,9 @@ def completed(header: Header, position: int, used: set[int]) -> Column:
             continue
         beside = _starts(header[other])
         clocks = sample(beside)
+        if all(map(_DOTTED_CLOCK.fullmatch, clocks)) and not unnamed and _repeats(column):
+            beside = texts_of(beside).str.replace(".", ":")
+            clocks = sample(beside)
         counted = name == "hour" and _are_hours(clocks, sample(column))
         if counted or sum(map(is_clock_time, clocks)) > len(clocks) / 2:
             clock = texts_of(beside)
@@ -128,11 +149,20 @@ def completed(header: Header, position: int, used: set[int]) -> Column:
     return _starts(column)
 
 
+def _repeats(column: Column) -> bool:
+    return len(sample(column.iloc[:2])) == 1
+
+
 def _starts(column: Column) -> Column:
     """`09:00-10:00` as 09:00. It could be an offset from UTC, but those do not change hourly."""
     stamps = sample(column) + sample(column.iloc[:200])
+    spaced = stamps and all(re.fullmatch(r"[\d:]+ [-\u2013] [\d:]+", each) for each in stamps)
     ends = {found[0] for each in stamps if (found := _CLOCK_RANGE.search(each))}
-    return texts_of(column).str.replace(_CLOCK_RANGE, "", regex=True) if len(ends) > 4 else column
+    return (
+        texts_of(column).str.replace(_CLOCK_RANGE, "", regex=True)
+        if spaced or len(ends) > 4
+        else column
+    )
 
 
 def _are_hours(hours: list[str], days: list[str]) -> bool:

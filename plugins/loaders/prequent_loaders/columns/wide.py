@@ -152,5 +152,5 @@ def _names(table: dict[str, Column], rows: Ints) -> str | None:
     rows = np.unique(rows)
     if len(rows) < 2:
         return None
-    apart = (name for name, column in table.items() if texts_of(column.iloc[rows]).is_unique)
-    return next(apart, next(iter(table), "series"))
+    filled = {n: t for n, c in table.items() if ((t := texts_of(c.iloc[rows])) != "").all()}
+    return next((name for name in filled if filled[name].is_unique), next(iter(filled), "series"))

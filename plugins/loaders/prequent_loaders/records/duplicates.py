@@ -86,9 +86,10 @@ def _telling_columns(records: Records) -> list[str]:
 def _refusal(records: Records, repeats: Mask) -> InputError:
     row = int(repeats.argmax())
     remedy: list[str | Key] = ["Set ", ("data", "duplicates"), " to mean, sum, first or last."]
+    key = ("data", "duplicates")
     if repeats.mean() > 0.25 and (apart := _telling_columns(records)):
-        named = listing([*records.cells.series, *apart])
-        remedy += [" If these are several series, set ", ("data", "series"), f" to {named}."]
+        key, named = ("data", "series"), listing([*records.cells.series, *apart])
+        remedy[:1] = ["To tell the rows apart, set ", key, f" to {named}. To merge them, set "]
     elif repeats.mean() > 0.25 and not records.cells.series:
         remedy += [
             " If the table holds several series, name their column as ",
@@ -101,4 +102,4 @@ def _refusal(records: Records, repeats: Mask) -> InputError:
         f"{records.when(row)} stands twice with different values ({records.place(row - 1)} and "
         f"{records.place(row)}; {repeats.sum():,} repeated in all). "
     )
-    return InputError([problem, *remedy], ("data", "duplicates"))
+    return InputError([problem, *remedy], key)

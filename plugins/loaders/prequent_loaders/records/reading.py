@@ -9,7 +9,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from prequent import Data, DateOrder, Decimal, Floats, InputError, Ints, Layout, Mask, Period
+from prequent import (
+    Data,
+    DateOrder,
+    Decimal,
+    Floats,
+    InputError,
+    Ints,
+    Layout,
+    Mask,
+    Period,
+    listing,
+)
 from prequent_loaders.cells import zones
 from prequent_loaders.cells.text import labels, note_lookalikes
 from prequent_loaders.columns.selection import Cells
@@ -191,10 +202,11 @@ def _series(
     if not cells.series:
         return np.zeros(len(cells.positions), np.int64), (data.target,), {}
     columns = {k: labels(cells.columns[k], not layout or layout.plain_spaces) for k in cells.series}
-    for key, (codes, texts) in columns.items():
-        if not texts[0]:
-            problem = f"{cells.place(int(codes.argmin()))} has no name under {key!r}. Fill it in."
-            raise InputError(problem, ("data", "series"))
+    if not any(texts[0] for _, texts in columns.values()):
+        unnamed = np.logical_and.reduce([codes == 0 for codes, _ in columns.values()])
+        if unnamed.any():
+            problem = f"{cells.place(int(unnamed.argmax()))} has no name under {listing(columns)}."
+            raise InputError(f"{problem} Fill it in.", ("data", "series"))
     (series, texts), *rest = columns.values()
     if not rest:
         return series, texts, {}

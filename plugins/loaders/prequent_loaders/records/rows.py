@@ -48,7 +48,7 @@ def one_period(cells: Cells, data: Data, layout: Layout | None, notes: list[str]
     """Of years, quarters, months and days that cover the same times, the shortest or the asked."""
     column = cells.columns[cells.time or ""]
     stamps = [] if column.dtype.kind in "Mm" or data.time_format else sample(column)
-    if any(":" in each for each in stamps) or share_of_dates(stamps) < 0.2:
+    if any(re.search(r"\d:\d", each) for each in stamps) or share_of_dates(stamps) < 0.2:
         return cells
     if long_dates.are_days(column):
         return cells
@@ -110,11 +110,19 @@ def timed_rows(cells: Cells, times: Times, target: str) -> Mask:
 
 
 def _refuse_second_table(cells: Cells, rows: Ints, target: str) -> None:
-    """Refuse a break among the data that ends with a header of other names."""
-    for run in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1):
-        words = [text(cell) for cell in cells.columns[target].iloc[run]]
-        again = Reader.fold(target) in map(Reader.fold, words)
-        if len(run) > 1 and not again and not mostly_numbers(words[-1:]):
+    """Refuse a break among the data that has a header of other names, or a title of its own."""
+    time, above = cells.time or "", cells.sources[0].table.attrs.get("titles", ())
+    for run in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1) if len(rows) else ():
+        firsts, words = (list(map(text, cells.columns[n].iloc[run])) for n in (time, target))
+        if Reader.fold(target) in (folded := list(map(Reader.fold, words))):
+            # Pages repeat their title or number it, and each series may have one.
+            titles = firsts[: folded.index(Reader.fold(target))] * (not cells.series)
+            titles = [each for each in titles if each not in above and not _SUMMARY.match(each)]
+            second = any(re.fullmatch(r"\D+", each) for each in titles)
+        else:
+            headed = len(run) > 1 or Reader.fold(firsts[0]) == Reader.fold(time)
+            second = headed and not mostly_numbers(words[-1:])
+        if second:
             raise _second_table(cells, target, int(run[-1]))
 
 

@@ -24,7 +24,7 @@ from prequent_loaders.cells.dates import (
 from prequent_loaders.cells.numbers import is_number, read_numbers
 from prequent_loaders.cells.text import Column, distinct, sample, text
 from prequent_loaders.columns.selection import Cells
-from prequent_loaders.columns.time_column import FORMAT
+from prequent_loaders.columns.time_column import FORMAT, UNIX_NAME
 
 _RANGE = [np.datetime64(str(year), "us").astype(np.int64) for year in (YEARS.start, YEARS.stop)]
 _DOTTED = re.compile(r"\D*\d+\. ?\d+\.")
@@ -212,17 +212,25 @@ def _counted_dates(
         seconds = np.rint(values * (DAY // SECOND)).astype(np.int64)
         return replace(times, values=seconds * SECOND + _SPREADSHEET_EPOCH)
     for unit, scale in (("seconds", 1), ("milliseconds", 1000), ("microseconds", SECOND)):
-        stamped = expected or re.search("date|stamp|epoch|unix|^(time|ds|column 1)$", name, re.I)
+        stamped = expected or UNIX_NAME.search(name)
         if stamped and 5e8 * scale < low <= high < 4e9 * scale:
             notes.append(f"The numbers under {name!r} are read as {unit} since 1970, in UTC.")
             instants = np.rint(values * (SECOND // scale)).astype(np.int64)
             return replace(times, values=instants, zone="UTC")
-    coded = low >= 10**4 and not (real % 1).any() and re.search("date|datum|yy|日期", name, re.I)
-    if coded and not (data.frequency or layout):
+    if low >= 10**4 and not (data.frequency or layout) and _are_codes(real, name):
         problem = f"{cells.cite(name, int(times.missing.argmin()))} seems to be a date. Set "
         remedy = " to its form, such as '%y%m%d'; or if it counts steps, set "
-        raise InputError([problem, FORMAT, remedy, ("data", "frequency"), " to one."], FORMAT)
+        raise InputError([problem, FORMAT, remedy, ("data", "frequency"), " to the step."], FORMAT)
     return times
+
+
+def _are_codes(numbers: Floats, name: str) -> bool:
+    """Whether whole numbers are called a date, or a period and leap as dates in digits do."""
+    dated = re.search("date|datum|yy|日期", name, re.I)
+    if not (dated or re.search("period|day|week|month|quarter|year", name, re.I)):
+        return False
+    steps = np.diff(np.unique(numbers))
+    return not (numbers % 1).any() and bool(dated or (len(steps) and steps.max() > 5 * steps.min()))
 
 
 def _are_serials(days: Floats, name: str) -> bool:
