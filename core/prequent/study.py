@@ -201,6 +201,9 @@ class Study:
                     interval_of(spec, task, registry),
                     replace(context, forecaster=name),
                 )
+                if interval and interval.plugin.passes_through:
+                    # A model that gives no quantiles is found out now, and not once it is saved.
+                    fold = replace(fold, origins=panel.ends - 1)
                 _, member, state = drive(spec, panel, [[fold]], context, calibrated=True)
                 journal.sum_up(name)
         # `end` bounded the training data, and would hide all newer data.

@@ -73,7 +73,7 @@ def distributed(
             found = np.asarray(distribution.quantiles(rows), np.float64)
             if found.shape != (len(rows), len(task.steps), len(quantiles)) or np.isinf(found).any():
                 raise PluginError(f"{interval} did not give each quantile of each forecast.")
-            quantiles[:, places] = np.moveaxis(own.rounded(np.sort(found, axis=2)), 2, 0)
+            quantiles[:, places] = np.moveaxis(own.rounded(_uncrossed(found)), 2, 0)
             for some, paths in _paths(distribution, rows, own, task):
                 answers[:, :, places[some]] = [
                     _answer(each, paths, task) for each in task.questions
@@ -112,6 +112,14 @@ def reported(
             for question, (mean, *rest) in zip(task.questions, answers, strict=True)
         },
     )
+
+
+def _uncrossed(quantiles: Floats) -> Floats:
+    """Sorted along the last axis, with those that are missing left in their places."""
+    ordered, real = np.sort(quantiles), ~np.isnan(quantiles)
+    if not real.all():
+        ordered[real], ordered[~real] = ordered[~np.isnan(ordered)], np.nan
+    return ordered
 
 
 def _paths(

@@ -31,6 +31,8 @@ _MOST_ERRORS = 300_000
 _FEW_ROWS = 1000
 _FITS = 4
 """On so few rows a model trained on the start is unlike the final one, and refits cost little."""
+_LULL = 0.15
+"""In a lull, rare errors shrink less than usual ones, by this power."""
 _FOLLOWING = 10.0
 """How much evidence it takes for the centre to follow the latest errors halfway."""
 
@@ -75,7 +77,14 @@ class Conformal(Interval):
         )
         spread = scale * steps.spread * factors
         scores = normal_scores(np.array(histories.task.probabilities))
-        return _Scaled(centre, spread, shapes.at(state["shapes"], scores), state["paths"])
+        lull = np.nan_to_num(_lull(clues, scale) - state["lull"]).clip(0, 3)
+        return _Scaled(
+            centre,
+            spread,
+            np.expm1(_LULL * lull),
+            shapes.at(state["shapes"], scores),
+            state["paths"],
+        )
 
     def chances(self, state: State, histories: Histories, outcomes: Outcomes) -> Floats:
         return chances.calibrated(np.zeros(2) if state is None else state, outcomes)
@@ -90,14 +99,21 @@ class _Scaled(Distribution):
 
     centre: Floats
     spread: Floats
+    tails: Floats
+    """How much further the tails reach, as a share."""
     standard_quantiles: Floats
     standard_paths: Floats
 
     def quantiles(self, rows: Ints) -> Floats:
-        return self.centre[rows, :, None] + self.spread[rows, :, None] * self.standard_quantiles
+        return self._placed(rows, self.standard_quantiles)
 
     def paths(self, rows: Ints) -> Floats:
-        return self.centre[rows, :, None] + self.spread[rows, :, None] * self.standard_paths
+        return self._placed(rows, self.standard_paths)
+
+    def _placed(self, rows: Ints, standard: Floats) -> Floats:
+        beyond = standard * np.clip((np.abs(standard) - 1.3) / 0.7, 0, 1)
+        stretched = standard + self.tails[rows, :, None] * beyond
+        return self.centre[rows, :, None] + self.spread[rows, :, None] * stretched
 
 
 def _calibration(histories: Histories, outcomes: Outcomes, seed: int) -> dict[str, Any]:
@@ -133,16 +149,23 @@ def _calibration(histories: Histories, outcomes: Outcomes, seed: int) -> dict[st
     relative = np.nan_to_num(_over(scale, clues.unit))
     heft = np.minimum(_over(relative, relative.mean(axis=0)), 1)
     found = shapes.fit_shapes(left, np.nan_to_num(heft), steps)
+    lulls = _lull(clues, scale)[~np.isnan(standard)]
     return {
         "powers": powers,
         "step": step,
         "slots": by_slot,
         "steps": list(steps),
         "follows": follows,
+        "lull": float(np.median(lulls)) if len(lulls) else np.nan,
         "shapes": found,
         "paths": shapes.sample_paths(left, found, seed) if task.questions else None,
         "recent": recent.remember(standard, slots, outcomes),
     }
+
+
+def _lull(clues: Clues, scale: Floats) -> Floats:
+    """How much calmer than ever a series is taken to be, as a logarithm."""
+    return np.log(_over(np.where(clues.ever > 0, clues.ever, np.nan), scale))
 
 
 def _anchor(outcomes: Outcomes, clues: Clues) -> Floats:

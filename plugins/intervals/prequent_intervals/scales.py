@@ -72,6 +72,8 @@ class Clues:
         self._outcomes, self._task, flat = outcomes, histories.task, histories.flat()
         self.unit: Floats = np.ones((len(histories), 1))
         """`(n, 1)`: the usual change in a step. 0 for a constant series, NaN if too new to say."""
+        self.ever = self.unit
+        """The same over the whole history."""
         if not self._task.horizon:
             return
         self._season = season = self._task.season or 1
@@ -84,8 +86,8 @@ class Clues:
         latest = pd.Series(flat.readings).groupby(self._series, sort=False).ffill()
         before = latest.groupby(self._series, sort=False).shift().to_numpy(np.float64)
         self._changes = self._means(np.abs(flat.readings - before))
-        ever = self._changes.last(len(flat.readings))
-        unit = np.fmax(self._changes.last(self._long), ever / 5)
+        self.ever = self._changes.last(len(flat.readings))
+        unit = np.fmax(self._changes.last(self._long), self.ever / 5)
         known = (unit > 0) | (self._changes.count(len(flat.readings)) >= _STILL)[:, None]
         self.unit = np.where(known, unit, np.nan)
 
@@ -114,7 +116,7 @@ class Clues:
         latest = _ratio(self._changes.last(3), recent, 0.3)
         yield "latest changes", latest
         yield "latest changes, at the first steps", latest / np.array(self._task.steps)
-        yield "all changes", _ratio(self._changes.last(len(self._readings)), self.unit, 1)
+        yield "all changes", _ratio(self.ever, self.unit, 1)
         if self._season >= 12:
             around = self._stops[:, None] - (-np.array(self._task.steps) % self._season)
             stops = np.clip(around + 2, self._starts[:, None] + 1, self._stops[:, None])

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -42,6 +43,11 @@ class Symmetric(Interval):
     It assumes nothing of their shape, but needs 19 errors for a 95% interval, and gives no paths.
     """
 
+    def prepare(self, task: Task) -> Self:
+        if task.questions or task.predict == "direction":
+            raise InputError("It gives no whole paths and no chances. Use `conformal`.")
+        return self
+
     def memory(self, task: Task) -> int:
         return MEMORY + len(task.steps) - 1
 
@@ -51,8 +57,9 @@ class Symmetric(Interval):
         # A fifth of each series; up to a third of a short one, to have errors enough for 95%.
         test = np.maximum(lengths // 5, np.minimum(lengths // 3, 40 + steps))
         most = min(MEMORY, max(_SEED_ORIGINS // len(lengths), 20))
+        counts = np.clip(test // context.task.stride, 1, most)
         try:
-            _, outcomes = rehearse(np.clip(test // context.task.stride, 1, most), 1)
+            _, outcomes = rehearse(counts, 1)
         except InputError as error:
             reason = "." if error.key == ("backtest", "test") else f": {error.problem}"
             context.note(f"The training span is too short to calibrate intervals on{reason}")
