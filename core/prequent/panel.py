@@ -197,4 +197,5 @@ class Panel:
 def ranges(starts: Ints, sizes: Ints) -> Ints:
     """`arange(start, start + size)` for each pair, end to end."""
     shifts: Ints = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
-    return shifts + np.arange(len(shifts))
+    shifts += np.arange(len(shifts))
+    return shifts

@@ -131,6 +131,8 @@ def _header(lines: list[str], columns: Sequence[str], stated: str | None) -> tup
     pieces = [_pieces(line) for line in lines]
     top = header_row(pieces, wanted)
     named = 0 if stated else likeness(pieces[top], wanted)[0]
+    if named == len(wanted) > 0 and len(pieces[top]) > 1:
+        return top, _separator(lines[top])
     tables = {each: _split(lines, each) for each in stated or (*_SEPARATORS, " ", _TWO_SPACES)}
 
     def fit(separator: str) -> tuple[bool, int, bool]:
@@ -150,7 +152,8 @@ def _header(lines: list[str], columns: Sequence[str], stated: str | None) -> tup
 def _split(lines: list[str], separator: str) -> list[list[str]]:
     if separator.startswith(" "):
         return [[f[0] for f in aligned.fields(line, separator == _TWO_SPACES)] for line in lines]
-    return [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
+    parts = (line if separator in line else line[:1000] for line in lines)  # A cell has a limit.
+    return [next(csv.reader([each], delimiter=separator, skipinitialspace=True)) for each in parts]
 
 
 def _pieces(line: str) -> list[str]:

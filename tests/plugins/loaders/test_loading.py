@@ -126,3 +126,14 @@ def test_a_file_past_the_limit_is_refused(loaded, monkeypatch):
 
 def test_a_code_that_looks_like_a_month_is_not_taken_for_the_time(loaded):
     assert loaded(pd.DataFrame({"postcode": 200001, "y": [3, 1, 2]})).layout.time is None
+
+
+def test_a_long_file_of_series_out_of_order_gives_each_its_own_readings(loaded):
+    names = np.repeat(["c", "a", "b", "a "], 20_000)
+    times = np.concatenate([np.arange(20_000)] * 3 + [np.arange(20_000, 40_000)])
+    frame = pd.DataFrame({"t": times, "s": names, "y": np.arange(80_000) + 0.5})
+    panel = loaded(frame.to_csv(index=False), 0, series="s").panel
+    assert (panel.names, panel.lengths.tolist()) == (("a", "b", "c"), [40_000, 20_000, 20_000])
+    np.testing.assert_array_equal(
+        panel.values[:, 0], frame.y.to_numpy().reshape(4, -1)[[1, 3, 2, 0]].ravel()
+    )

@@ -103,6 +103,10 @@ def test_a_meter_keeps_its_gaps_and_loses_its_unfinished_days(loaded):
     result = loaded(pd.concat([frame, frame[50:53]]), **DAILY)
     assert [*steps(result)] == list(pd.date_range("2024-01-02", "2024-01-20"))
     np.testing.assert_array_equal([*steps(result).values()], [24] * 5 + [np.nan] + [24] * 13)
+    assert "are low" not in " ".join(result.notes)
+    assert "are low: 1, from 2024-01-03" in " ".join(
+        loaded(frame.drop(range(50, 55)), **DAILY).notes
+    )
 
 
 def test_stamps_that_end_their_hour_fill_the_day_before(loaded):

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from prequent import Floats, Ints
 from prequent_loaders.cells.dates import read_dates
-from prequent_loaders.cells.text import Column, distinct, sample, strings, text
+from prequent_loaders.cells.text import Column, cast, distinct, sample, strings, text
 
 _ISO = r"[12]\d{3}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?"
 _DAY_AND_CLOCK = r"^(?P<day>[^:]*\d)[T ](?P<clock>\d\d?:\d\d[^ ]*(?: [AaPp][Mm])?)$"
@@ -40,10 +40,8 @@ def plain_dates(column: Column) -> Ints | None:
     """Local times in one cast, if every cell is in ISO form with no offset."""
     if (stamps := _iso(column)) is None or stamps.null_count:
         return None
-    try:
-        return np.asarray(pc.cast(stamps, pa.timestamp("us"))).view(np.int64)
-    except pa.ArrowInvalid:
-        return None
+    dates = cast(stamps, pa.timestamp("us"), "datetime64[us]")
+    return None if dates is None else dates.view(np.int64)
 
 
 def parted(column: Column) -> Parted | None:

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from prequent import Decimal, Floats, Mask
-from prequent_loaders.cells.text import Column, distinct, sample, strings, text
+from prequent_loaders.cells.text import Column, cast, distinct, sample, strings, text
 
 _GAPS = ("na", "n/a", "n.a.", "<na>", "nan", "null", "none")
 _SHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])", re.IGNORECASE)
@@ -81,8 +81,9 @@ def _plain(column: Column) -> Readings | None:
         return None
     pairs = [number(cell) for cell in sample(column)]
     pointed = any(math.isinf(comma) for _, comma in pairs)
-    if (values := _cast(cells)) is None:
-        values = _cast(pc.if_else(pc.is_in(cells, pa.array(["", "NA"], cells.type)), None, cells))
+    if (values := cast(cells, pa.float64(), "float64")) is None:
+        cells = pc.if_else(pc.is_in(cells, pa.array(["", "NA"], cells.type)), None, cells)
+        values = cast(cells, pa.float64(), "float64")
     if values is None:
         return None
     if pointed:
@@ -91,13 +92,6 @@ def _plain(column: Column) -> Readings | None:
         return Readings(values, never)
     # Without a cell that shows the point to be decimal, any point leaves it open.
     return None if pc.any(pc.match_substring(cells, ".")).as_py() else Readings(values, values)
-
-
-def _cast(cells: pa.Array) -> Floats | None:
-    try:
-        return np.asarray(pc.cast(cells, pa.float64()), np.float64)
-    except pa.ArrowInvalid:
-        return None
 
 
 def number(cell: object) -> tuple[float, float]:

@@ -10,12 +10,15 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
 from prequent import Ints
 
 Column: TypeAlias = "pd.Series[Any]"
 
+_AT_ONCE = 2**16
 _SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
 _UNSEEN = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 
@@ -35,6 +38,18 @@ def distinct(column: Column) -> tuple[Ints, list[Any]]:
 def strings(column: Column) -> pa.Array | None:
     """A column of text for Arrow, whose functions take all cells at once."""
     return pa.array(column, from_pandas=True) if infer_dtype(column) == "string" else None
+
+
+def cast(cells: pa.Array, kind: pa.DataType, dtype: str) -> NDArray[Any] | None:
+    """None if a cell is not of that kind. Done in pieces, so that the result is held only once."""
+    values = np.empty(len(cells), dtype)
+    try:
+        for first in range(0, len(cells), _AT_ONCE):
+            piece = cells.slice(first, _AT_ONCE).cast(kind)
+            values[first : first + _AT_ONCE] = piece.to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    return values
 
 
 def text(cell: object) -> str:
@@ -61,6 +76,16 @@ def texts_of(column: Column) -> Column:
 
 def labels(column: Column, plain_spaces: bool = True) -> tuple[Ints, tuple[str, ...]]:
     """Each row's position among the column's sorted texts."""
+    # A long table names each series over a stretch of rows, so it is enough to read the first.
+    if len(column) > _AT_ONCE and (cells := strings(column)) is not None and not cells.null_count:
+        changes = np.asarray(pc.not_equal(cells[1:], cells[:-1]))
+        if len(firsts := np.flatnonzero(np.append(True, changes))) <= _AT_ONCE:
+            ranks, names = labels(pd.Series([cells[at].as_py() for at in firsts]), plain_spaces)
+            return np.repeat(ranks, np.diff(firsts, append=len(column))), names
+    return _labels(column, plain_spaces)
+
+
+def _labels(column: Column, plain_spaces: bool) -> tuple[Ints, tuple[str, ...]]:
     codes, cells = distinct(column)
     texts = list(map(label if plain_spaces else text, cells if (codes < 0).any() else cells[:-1]))
     ranks = {name: rank for rank, name in enumerate(sorted(set(texts)))}

@@ -71,7 +71,7 @@ def _numeric_clock(spacings: Stamps, usual: float) -> tuple[Clock, bool]:
 
 def _candidates(records: Records, usual: int) -> list[Clock]:
     """Steps worth trying, the likeliest first."""
-    if records.even and usual < 22 * HOUR:
+    if records.even and (usual < 22 * HOUR or usual == DAY):
         return [Clock("microsecond", usual)]
     local = zones.to_local(records.times, records.zone)
     mode, share = _mode(records.spacings)

@@ -73,6 +73,14 @@ def resampled(
             f"{', '.join(zones.show(each, True, rows.zone) for each in named[:5])}"
             f"{' and more' * (len(named) > 5)}."
         )
+    if summing.gaps == "missing" and summing.spacing:
+        full = steps.clock.length / named_clock(summing.spacing, True).length
+        counts = np.add.reduceat(read, np.flatnonzero(~shared), dtype=np.int64)
+        if (thin := ~partial & (counts > 0) & (counts < 0.9 * full)).any():
+            notes.append(
+                f"Sums that lack over a tenth of their readings, and so are low: {thin.sum():,}, "
+                f"from {rows.when(int(thin.argmax()))}."
+            )
     target = np.where(partial, np.nan, rows.columns[data.target])
     if np.isnan(target).all():
         problem = (

@@ -70,8 +70,8 @@ def refuse_unread(header: Header, used: set[int], data: Data) -> None:
         unique = counts and header[position].is_unique
         if unique and _is_sorted(header, data.target) and not _is_sorted(header, name):
             problem = f"The rows are sorted by {data.target!r}, not by time. If {name!r} is the "
-            remedy = ("time, set ", ("data", "time"), " to it, and if need be ", FORMAT, ".")
-            raise InputError([problem, *remedy], ("data", "time"))
+            keys = ("time, set ", ("data", "time"), " to it, and if need be ", FORMAT, ".")
+            raise InputError([problem, *keys], ("data", "time"))
 
 
 def _is_sorted(header: Header, name: str) -> bool:
@@ -79,7 +79,7 @@ def _is_sorted(header: Header, name: str) -> bool:
     position = header.find(name)
     values = read_numbers(header[position]).point if position is not None else np.empty(0)
     changes = np.diff(values[np.isfinite(values)])
-    return np.count_nonzero(changes) > 10 and bool((changes >= 0).all() or (changes <= 0).all())
+    return bool(np.count_nonzero(changes) > 10 and ((changes >= 0).all() or (changes <= 0).all()))
 
 
 def _are_decimals(texts: list[str]) -> bool:

@@ -77,8 +77,11 @@ class Records:
     @cached_property
     def spacings(self) -> NDArray[Any]:
         """The time from each row to the next of its series."""
-        spacings = np.diff(self.times)
-        return spacings[self.follows] if self.names[1:] else spacings
+        if self.even:
+            first = int(self.follows.argmax())
+            spacing = self.times[first + 1] - self.times[first]
+            return np.broadcast_to(spacing, int(np.count_nonzero(self.follows)))
+        return np.diff(self.times)[self.follows]
 
     @cached_property
     def usual_spacing(self) -> float:
@@ -89,12 +92,14 @@ class Records:
     @cached_property
     def even(self) -> bool:
         """Whether all spacings are alike, which spares a long table most of the checks."""
-        return bool(len(self.spacings) and self.spacings.min() == self.spacings.max())
+        spacings, follows = np.diff(self.times), self.follows
+        return bool(follows.any() and ((spacings == spacings[follows.argmax()]) | ~follows).all())
 
     def take(self, rows: Ints | Mask) -> Self:
         """Some rows, still in order of series, without the names that they leave unused."""
         series = self.series[rows]
-        used = np.bincount(series, minlength=len(self.names)) > 0
+        used = np.zeros(len(self.names), bool)
+        used[series] = True
         return replace(
             self,
             names=tuple(name for name, kept in zip(self.names, used, strict=True) if kept),
@@ -158,18 +163,21 @@ def read_records(cells: Cells, data: Data, layout: Layout | None, notes: list[st
     measures = read_measures(cells, data, layout, notes)
     for name, texts in {"/".join(cells.series): names, **measures.texts}.items():
         note_lookalikes(name, texts, notes)
+    # Each array is replaced in turn, so that a long table is never held twice.
+    rows = np.arange(len(series), dtype=np.int32)
+    if (series[1:] < series[:-1]).any():
+        rows = np.argsort(series, kind="stable").astype(np.int32)
+        series.sort(kind="stable")
+        times = replace(times, values=times.values[rows])
+        for name in measures.columns:
+            measures.columns[name] = measures.columns[name][rows]
     records = Records(
         *(names, series, times.values, times.zone, measures.columns, measures.texts, cells),
-        *(
-            np.arange(len(series), dtype=np.int32),
-            times.order,
-            times.period,
-            measures.decimal,
-            keys,
-            cropped,
-        ),
+        *(rows, times.order, times.period, measures.decimal, keys, cropped),
     )
-    return _sorted(records)
+    # Rows that share a time keep the order they came in.
+    ordered = not (records.spacings < 0).any()
+    return records if ordered else records.take(np.lexsort((records.times, records.series)))
 
 
 def _data_rows(
@@ -221,12 +229,3 @@ def _series(
         raise InputError(problem, ("data", "series"))
     ranks, names = labels(pd.Series(joined))
     return ranks[series], names, {k: dict(zip(joined, v, strict=True)) for k, v in values.items()}
-
-
-def _sorted(records: Records) -> Records:
-    """Rows that share a time keep the order they came in."""
-    if (records.series[1:] < records.series[:-1]).any():
-        records = records.take(np.argsort(records.series, kind="stable"))
-    if (records.spacings < 0).any():
-        records = records.take(np.lexsort((records.times, records.series)))
-    return records
