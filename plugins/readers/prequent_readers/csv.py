@@ -108,17 +108,31 @@ class Csv(Reader):
                 ignore_empty_lines=False,
                 invalid_row_handler=set_aside,
             ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.large_string())),
+            pyarrow.csv.ConvertOptions(column_types=_kinds(content, separator, keys)),
         ).to_pandas()
         numbers = pd.RangeIndex(skipped + 1, skipped + 1 + len(table) + len(uneven))
         table.index = numbers.delete([row - skipped - 1 for row in uneven]) if uneven else numbers
         if uneven:
             cells = [_evened(text, row, separator, width) for row, text in uneven.items()]
-            table = pd.concat([table, pd.DataFrame(cells, list(uneven), keys)]).sort_index()
+            table = pd.concat(
+                [table.astype(str), pd.DataFrame(cells, list(uneven), keys)]
+            ).sort_index()
         if len(table) and "\n" in "".join(table.iloc[-1]) and content.count(b'"') % 2:
             raise InputError(f"Row {table.index[-1]} opens a quote and never closes it. Close it.")
         table.index.name = "row"
         return table
+
+
+def _kinds(content: bytes, separator: str, keys: list[str]) -> dict[str, pa.DataType]:
+    """All text. In a long file, one that repeats, as names and days do, is held only once."""
+    kinds = dict.fromkeys(keys, pa.large_string())
+    if len(content) > _HEAD:
+        rows = [line.split(separator.encode()) for line in content[: _HEAD // 4].splitlines()]
+        columns = zip(*(row for row in rows if len(row) == len(keys)), strict=True)
+        for key, cells in zip(keys, columns, strict=False):
+            if len(set(cells)) < len(cells) / 3:
+                kinds[key] = pa.dictionary(pa.int32(), pa.string())
+    return kinds
 
 
 def _first_lines(content: bytes) -> list[str]:

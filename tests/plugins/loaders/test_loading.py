@@ -132,7 +132,11 @@ def test_a_long_file_of_series_out_of_order_gives_each_its_own_readings(loaded):
     names = np.repeat(["c", "a", "b", "a "], 20_000)
     times = np.concatenate([np.arange(20_000)] * 3 + [np.arange(20_000, 40_000)])
     frame = pd.DataFrame({"t": times, "s": names, "y": np.arange(80_000) + 0.5})
-    panel = loaded(frame.to_csv(index=False), 0, series="s").panel
+    text = frame.assign(x=["", "1,5"] * 40_000).to_csv(index=False)
+    panel = loaded(text, 0, series="s", past="x").panel
+    assert loaded(f"{text}Total\n", 0, series="s", past="x").panel.digest == panel.digest
+    assert loaded(text, series="s", where={"s": "b"}).panel.names == ("b",)
+    np.testing.assert_array_equal(panel.values[:, 1], [np.nan, 1.5] * 40_000)
     assert (panel.names, panel.lengths.tolist()) == (("a", "b", "c"), [40_000, 20_000, 20_000])
     np.testing.assert_array_equal(
         panel.values[:, 0], frame.y.to_numpy().reshape(4, -1)[[1, 3, 2, 0]].ravel()

@@ -10,7 +10,6 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
@@ -23,11 +22,16 @@ _SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
 _UNSEEN = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 
 
-def distinct(column: Column) -> tuple[Ints, list[Any]]:
+def distinct(column: Column) -> tuple[NDArray[np.integer[Any]], list[Any]]:
     """Each row's position in a list of the distinct cells, so that each is read only once.
 
     The list ends with empty text, at which rows with a null point.
     """
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, used = column.cat.codes.to_numpy(), np.zeros(len(column.cat.categories) + 1, bool)
+        used[codes] = True
+        if used[:-1].all():
+            return codes, [*column.cat.categories.tolist(), ""]
     try:
         codes, cells = column.factorize()
     except (TypeError, NotImplementedError, OverflowError):  # Lists, or vast whole numbers.
@@ -76,16 +80,6 @@ def texts_of(column: Column) -> Column:
 
 def labels(column: Column, plain_spaces: bool = True) -> tuple[Ints, tuple[str, ...]]:
     """Each row's position among the column's sorted texts."""
-    # A long table names each series over a stretch of rows, so it is enough to read the first.
-    if len(column) > _AT_ONCE and (cells := strings(column)) is not None and not cells.null_count:
-        changes = np.asarray(pc.not_equal(cells[1:], cells[:-1]))
-        if len(firsts := np.flatnonzero(np.append(True, changes))) <= _AT_ONCE:
-            ranks, names = labels(pd.Series([cells[at].as_py() for at in firsts]), plain_spaces)
-            return np.repeat(ranks, np.diff(firsts, append=len(column))), names
-    return _labels(column, plain_spaces)
-
-
-def _labels(column: Column, plain_spaces: bool) -> tuple[Ints, tuple[str, ...]]:
     codes, cells = distinct(column)
     texts = list(map(label if plain_spaces else text, cells if (codes < 0).any() else cells[:-1]))
     ranks = {name: rank for rank, name in enumerate(sorted(set(texts)))}

@@ -96,7 +96,8 @@ def _written_dates(
     order = _order(dates, dotted, codes, cells, name, data, layout)
     if order:
         notes.append(f"Dates are read {_WORDING[order]}.")
-    walls, offsets = dates.walls[order or dates.orders()[0]][codes], dates.offsets[codes]
+    walls = dates.walls[order or dates.orders()[0]][codes]
+    offsets = np.array([np.nan]) if np.isnan(dates.offsets).all() else dates.offsets[codes]
     if any(map(_WITHOUT_YEAR.fullmatch, texts)):
         _refuse_days_as_years(walls, cells, name)
     return replace(_with_clocks(walls, offsets, parts), order=order)
@@ -118,7 +119,7 @@ def _formatted(column: Column, form: str) -> Times | None:
         walls = zones.microseconds(dates)
         walls = np.where((walls >= _RANGE[0]) & (walls < _RANGE[1]), walls, NO_DATE)
         if (walls != NO_DATE).any():
-            times = _with_clocks(walls[codes], np.full(len(codes), np.nan), parts)
+            times = _with_clocks(walls[codes], np.array([np.nan]), parts)
             return replace(times, zone="UTC" if dates.tz else None)
     return None
 
@@ -243,7 +244,7 @@ def _are_serials(days: Floats, name: str) -> bool:
 def _order(
     dates: Dates,
     dotted: bool,
-    codes: Ints,
+    codes: NDArray[np.integer[Any]],
     cells: Cells,
     name: str,
     data: Data,
