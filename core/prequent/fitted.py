@@ -24,8 +24,9 @@ from prequent.discovery.part import Part
 from prequent.discovery.registry import Registry
 from prequent.engine.checks import check_future
 from prequent.engine.context import opened
-from prequent.engine.distribution import beside, distributed
+from prequent.engine.distribution import FORECASTS_AT_ONCE, beside, distributed
 from prequent.engine.journal import Journal
+from prequent.engine.limits import Limits
 from prequent.engine.loading import load_dataset
 from prequent.engine.scoring import truth
 from prequent.errors import InputError
@@ -56,6 +57,8 @@ class Fitted:
     _calibration: State
     _ends: Mapping[str, float]
     """The time at which each series' training ended."""
+    _shown: Mapping[str, int]
+    """What each had shown of its range by then, which newer data may be too short to show."""
     _registry: Registry
     _training: Panel | None = None
     notes: tuple[Note, ...] = ()
@@ -76,8 +79,7 @@ class Fitted:
         `fallback`: whether the naive forecast stood in. At horizon 0 it estimates the rows after
         each series' last target value, or its last row if there are none.
         """
-        live, outcomes = self._live(data, on_event, replace(self.task, questions=()))
-        return forecast_table(self.name, live.panel, live.origins, outcomes, self.task)
+        return self._live(data, on_event, replace(self.task, questions=()), forecast_table)
 
     def answers(
         self,
@@ -92,8 +94,7 @@ class Fitted:
             raise InputError(
                 "There is nothing to answer. Add `questions` to the run, and fit again."
             )
-        live, outcomes = self._live(data, on_event, self.task)
-        return answer_table(self.name, live.panel, live.origins, outcomes, self.task)
+        return self._live(data, on_event, self.task, answer_table)
 
     def save(self, path: archive.Place) -> None:
         """Write to an open binary file, or to a path, where it appears whole or not at all."""
@@ -104,6 +105,7 @@ class Fitted:
             "data": self.data.model_dump(mode="json", exclude_defaults=True),
             "layout": self._layout.model_dump(mode="json"),
             "ends": self._ends,
+            "shown": self._shown,
             "interval": interval
             and {
                 "spec": interval.spec.model_dump(mode="json"),
@@ -149,7 +151,8 @@ class Fitted:
         data: Frame | Paths | None,
         on_event: Callable[[Event], None] | None,
         task: Task,
-    ) -> tuple[Histories, Outcomes]:
+        tabulate: Callable[[str, Panel, Ints, Outcomes, Task], pd.DataFrame],
+    ) -> pd.DataFrame:
         journal = Journal(self._registry, on_event)
         panel = self._read(data, journal)
         check_future(panel)
@@ -159,21 +162,40 @@ class Fitted:
             if failure := forecast.failure:
                 raise failure
             forecast.announce(live.context)
-            histories, forecast = self._caught_up(live, forecast)
-            outcomes = beside(truth(panel, histories.origins, task), forecast, histories)
-            if self._interval:
-                states = [(self._calibration, outcomes.series)]
-                wanted = np.searchsorted(histories.origins, live.origins)
-                outcomes = distributed(self._interval, states, histories, outcomes, wanted)
+            size = max(1, FORECASTS_AT_ONCE // len(task.steps) // (self._memory + 1))
+            tables = [
+                tabulate(
+                    self.name,
+                    own.panel,
+                    own.origins,
+                    self._outcomes(own, forecast.select(rows)),
+                    task,
+                )
+                for rows, own in live.blocks(size)
+            ]
         journal.sum_up(self.name)
-        return live, outcomes if self._interval else replace(outcomes, probability=None)
+        return tables[0] if len(tables) == 1 else pd.concat(tables, ignore_index=True)
+
+    @property
+    def _memory(self) -> int:
+        return self._interval.plugin.memory(self.task) if self._interval else 0
+
+    def _outcomes(self, live: Histories, forecast: Forecast) -> Outcomes:
+        histories, forecast = self._caught_up(live, forecast)
+        panel, origins, task = live.panel, histories.origins, live.task
+        earlier = np.array([self._shown.get(name, 0) for name in panel.names])
+        limits = Limits.of(panel, origins, task, earlier[panel.series_of(origins)])
+        outcomes = beside(truth(panel, origins, task), forecast, task, limits)
+        if self._interval is None:
+            return replace(outcomes, probability=None)
+        states, wanted = [(self._calibration, outcomes.series)], origins.searchsorted(live.origins)
+        return distributed(self._interval, states, histories, outcomes, limits, wanted)
 
     def _caught_up(self, live: Histories, forecast: Forecast) -> tuple[Histories, Forecast]:
         """With the origins since training whose errors the interval method still remembers."""
         panel, task = live.panel, self.task
-        memory = self._interval.plugin.memory(task) if self._interval else 0
         series, firsts = np.unique(panel.series_of(live.origins), return_index=True)
-        counts = np.minimum(panel.offsets(live.origins[firsts]) // task.stride, memory)
+        counts = np.minimum(panel.offsets(live.origins[firsts]) // task.stride, self._memory)
         back = ranges(np.ones_like(counts), counts) * task.stride
         rows = np.repeat(live.origins[firsts], counts) - back
         ended = np.array([self._ends.get(panel.names[each], -np.inf) for each in series])
@@ -202,6 +224,7 @@ def load(path: archive.Place, registry: Registry | None = None) -> Fitted:
             interval,
             interval and interval.restored(codec.decode(saved["state"])),
             {str(name): float(end) for name, end in content["ends"].items()},
+            {str(name): int(facts) for name, facts in content["shown"].items()},
             registry,
         )
 

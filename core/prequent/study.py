@@ -38,6 +38,7 @@ from prequent.engine.driver import drive
 from prequent.engine.explanation import Explanations
 from prequent.engine.folds import Cohort, Fold, backtest_folds, on_its_clock, origins_of
 from prequent.engine.journal import Journal
+from prequent.engine.limits import shown
 from prequent.engine.loading import load_dataset, loading
 from prequent.engine.remarks import remarks, span_remarks
 from prequent.engine.scoring import baselines, ranking, truth
@@ -210,8 +211,9 @@ class Study:
         data = run.data.model_copy(update={"path": None, "end": None})
         whole, notes = self._dataset.panel, tuple(journal.notes)
         ends = dict(zip(panel.names, panel.instants[panel.ends - 1].tolist(), strict=True))
+        facts = dict(zip(panel.names, shown(panel, panel.ends - 1).tolist(), strict=True))
         return Fitted(
-            name, data, self.layout, member, interval, state, ends, registry, whole, notes
+            name, data, self.layout, member, interval, state, ends, facts, registry, whole, notes
         )
 
     def _panel(self) -> Panel:

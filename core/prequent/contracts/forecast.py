@@ -60,7 +60,7 @@ class Forecast:
                 arrays[name] = np.concatenate(pieces)
         return cls(reasons={k: why for part in parts for k, why in part.reasons.items()}, **arrays)
 
-    def select(self, rows: Ints | Mask) -> Forecast:
+    def select(self, rows: Ints | Mask | slice) -> Forecast:
         return self.changed(lambda array: array[rows], _ARRAYS)
 
     def placed(self, rows: Mask, part: Forecast) -> Forecast:

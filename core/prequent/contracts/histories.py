@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -144,19 +145,21 @@ class Histories:
         """`(n, steps)`: the last values of each, a short one padded on the left with its first."""
         return self.filled.target.trailing(self.origins, steps)
 
-    def select(self, chosen: Mask | slice) -> Histories:
+    def select(self, chosen: Mask | Ints | slice) -> Histories:
         return replace(self, origins=self.origins[chosen])
 
     def batches(self, size: int) -> Iterator[Histories]:
         """The same histories in order, at most `size` at a time."""
         return (self.select(slice(first, first + size)) for first in range(0, len(self), size))
 
-    def apart(self) -> Iterator[Histories]:
-        """The histories of each series in turn, on a panel that holds no other."""
-        panel = self.panel
-        for series, rows in panel.runs(self.origins):
-            origins = self.origins[rows] - panel.starts[series]
-            yield Histories.at(panel.between(series, series + 1), origins, self.context)
+    def blocks(self, size: int) -> Iterator[tuple[slice, Histories]]:
+        """Whole series, about `size` histories at a time: their rows, and them on a panel alone."""
+        panel, series = self.panel, self.panel.series_of(self.origins)
+        edges = np.unique(np.append(np.searchsorted(series, series[::size]), len(series))).tolist()
+        for first, stop in pairwise(edges):
+            own = panel.between(series[first], series[stop - 1] + 1)
+            origins = self.origins[first:stop] - panel.starts[series[first]]
+            yield slice(first, stop), Histories.at(own, origins, self.context)
 
     def facing(self, task: Task) -> Histories:
         return replace(self, context=replace(self.context, task=task))

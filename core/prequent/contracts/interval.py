@@ -11,9 +11,9 @@ from prequent.contracts.metric import Outcomes
 from prequent.contracts.plugin import Learner, State, Task
 from prequent.errors import InputError
 
-Rehearse: TypeAlias = Callable[[Ints, int], tuple[Histories, Outcomes]]
-"""Backtests the forecaster at the last `origins[s]` origins of each training series, `task.stride`
-apart, in so many `fits`. Raises `InputError` if the series are too short."""
+Rehearse: TypeAlias = Callable[[Ints, int, int], tuple[Histories, Outcomes]]
+"""`rehearse(origins, stride, fits)` backtests the forecaster at the last `origins[s]` origins of
+each training series, `stride` apart, in so many fits. Raises `InputError` on too little data."""
 
 
 class Distribution(ABC):

@@ -8,7 +8,7 @@ import numpy as np
 from prequent.contracts.plugin import Plugins, Question, Task
 from prequent.engine.distribution import asking, interval_of
 from prequent.engine.folds import Cohort, Fold
-from prequent.engine.limits import floored
+from prequent.engine.limits import floored, shown
 from prequent.engine.tuning import build_tuner, tuning_folds
 from prequent.errors import InputError, under
 from prequent.panel import Panel
@@ -61,28 +61,30 @@ def task_for(run: Run, panel: Panel, folds: Sequence[Fold]) -> Task:
         problem = "Horizon 0 estimates the target from other columns. Name some under "
         raise InputError([problem, ("data", "past"), "."], ("horizon",))
     categories = tuple(sorted(panel.indicators))
-    if task.range is None and not run.horizon:
-        # No estimate may read the target, so the floor follows from what every fit trains on.
-        training = panel.cut(np.min([each.pooled for each in folds], axis=0))
-        positive = (
-            not (training.values[:, 0] < 0).any() and floored(training, training.ends - 1).any()
-        )
-        task = replace(task, range=(0.0 if positive else None, None))
-    for question in task.questions if run.data.range is None else ():
-        if (
-            question.kind == "below"
-            and question.value <= 0
-            and floored(panel, panel.ends - 1).any()
-        ):
-            problem = (
-                "Forecasts are kept at 0 or above, as the readings are. If that is wrong, set "
-            )
-            raise InputError(
-                [problem, ("data", "range"), " to [null, null]."], ("questions", question.name)
-            )
+    task = replace(task, range=_range(task, panel, folds))
     return replace(
         task, periods=periods, past=past, known=known, target=target, categories=categories
     )
+
+
+def _range(
+    task: Task, panel: Panel, folds: Sequence[Fold]
+) -> tuple[float | None, float | None] | None:
+    """The stated range, or one that the task settles. None leaves it to each origin."""
+    if task.range is None and not task.horizon:
+        # No estimate may read the target, so the floor follows from what every fit trains on.
+        training = panel.cut(np.min([each.pooled for each in folds], axis=0))
+        positive = not (training.values[:, 0] < 0).any()
+        return 0.0 if positive and floored(shown(training, training.ends - 1)).any() else None, None
+    below = [each.name for each in task.questions if each.kind == "below" and each.value <= 0]
+    if task.range is None and below:
+        if floored(shown(panel, panel.ends - 1)).any():
+            problem = "Forecasts are kept at 0 or above, as the readings are. To allow less, set "
+            raise InputError(
+                [problem, ("data", "range"), " to [null, null]."], ("questions", below[0])
+            )
+        return None, None
+    return task.range
 
 
 def check_size(cohorts: Sequence[Cohort], horizon: int) -> None:

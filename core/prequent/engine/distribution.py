@@ -16,6 +16,8 @@ from prequent.engine.limits import Limits
 from prequent.errors import PluginError
 from prequent.spec.forecaster import Forecaster
 
+FORECASTS_AT_ONCE = 2**20
+"""Origins times steps that an interval method gets in one call, if that keeps series whole."""
 _STEPS_AT_ONCE = 2**11
 """Origins times steps whose paths are held together."""
 
@@ -32,14 +34,14 @@ def asking(interval: Part[Interval] | None, task: Task) -> Task:
     return replace(task, own_quantiles=bool(interval and interval.plugin.passes_through))
 
 
-def beside(actual: Outcomes, forecast: Forecast, histories: Histories) -> Outcomes:
+def beside(actual: Outcomes, forecast: Forecast, task: Task, limits: Limits) -> Outcomes:
     """What happened, with a forecaster's own output. Its point is kept within the range."""
     own = () if forecast.quantiles is None else np.moveaxis(forecast.quantiles, 2, 0)
     return replace(
         actual,
-        forecast=Limits.at(histories).clipped(forecast.point),
+        forecast=limits.clipped(forecast.point),
         fallback=forecast.failed,
-        quantiles=dict(zip(histories.task.probabilities, own, strict=False)),
+        quantiles=dict(zip(task.probabilities, own, strict=False)),
         paths=forecast.paths,
         probability=forecast.probability,
     )
@@ -50,21 +52,22 @@ def distributed(
     states: Iterable[tuple[State, Ints]],
     histories: Histories,
     outcomes: Outcomes,
+    limits: Limits,
     wanted: Ints | None = None,
 ) -> Outcomes:
     """The `wanted` rows as the interval method has them. Each state serves the series beside it."""
-    task, limits = histories.task, Limits.at(histories)
+    task = histories.task
     kept = outcomes if wanted is None else outcomes.select(wanted)
     wanted = np.arange(len(histories)) if wanted is None else wanted
     quantiles = np.empty((len(task.probabilities), *kept.forecast.shape))
     answers = np.full((len(task.questions), 1 + len(task.probabilities), len(wanted)), np.nan)
     chances = np.empty(kept.forecast.shape) if task.predict == "direction" else None
-    for state, series in states:
-        served = np.isin(outcomes.series, series)
-        places = np.flatnonzero(served[wanted])
-        rows, own = (np.cumsum(served) - 1)[wanted[places]], limits.select(wanted[places])
-        chosen = slice(None) if served.all() else served
-        given = (state, histories.select(chosen), outcomes.select(chosen))
+    place_of = np.full(len(histories), -1)
+    place_of[wanted] = np.arange(len(wanted))
+    for state, served, block in _blocks(states, histories, outcomes.series):
+        rows = np.flatnonzero(place_of[served] >= 0)
+        places, own = place_of[served[rows]], limits.select(served[rows])
+        given = (state, block, outcomes.select(served))
         with interval.blamed():
             if chances is not None:
                 chances[places] = interval.plugin.chances(*given)[rows]
@@ -75,6 +78,7 @@ def distributed(
                 raise PluginError(f"{interval} did not give each quantile of each forecast.")
             quantiles[:, places] = np.moveaxis(own.rounded(_uncrossed(found)), 2, 0)
             for some, paths in _paths(distribution, rows, own, task):
+                histories.context.checkpoint()
                 answers[:, :, places[some]] = [
                     _answer(each, paths, task) for each in task.questions
                 ]
@@ -112,6 +116,16 @@ def reported(
             for question, (mean, *rest) in zip(task.questions, answers, strict=True)
         },
     )
+
+
+def _blocks(
+    states: Iterable[tuple[State, Ints]], histories: Histories, series: Ints
+) -> Iterator[tuple[State, Ints, Histories]]:
+    size = max(1, FORECASTS_AT_ONCE // len(histories.task.steps))
+    for state, its in states:
+        served = np.flatnonzero(np.isin(series, its))
+        for rows, block in histories.select(served).blocks(size):
+            yield state, served[rows], block
 
 
 def _uncrossed(quantiles: Floats) -> Floats:

@@ -19,6 +19,7 @@ from prequent.contracts.plugin import State
 from prequent.engine.distribution import asking, beside, distributed, interval_of
 from prequent.engine.folds import Cohort, Fold, last_origins, origins_of
 from prequent.engine.jobs import jobs
+from prequent.engine.limits import Limits
 from prequent.engine.scoring import truth, tuning_metric
 from prequent.engine.tuning import tuned_by_cohort
 from prequent.errors import Failure
@@ -69,8 +70,8 @@ def drive(
         assert interval is not None
         training = panel.cut(cohorts[place][0].pooled)
 
-        def rehearse(origins: Ints, fits: int) -> tuple[Histories, Outcomes]:
-            latest = last_origins(training, origins, context.task.stride, fits)
+        def rehearse(origins: Ints, stride: int, fits: int) -> tuple[Histories, Outcomes]:
+            latest = last_origins(training, origins, stride, fits)
             outcomes = drive(specs[place], training, latest, context.muted())[0]
             return Histories.at(training, np.sort(origins_of(latest)), context), outcomes
 
@@ -89,10 +90,13 @@ def drive(
     if len(folds) > 1:
         forecast, origins = forecast.select(np.argsort(origins)), np.sort(origins)
     histories = Histories.at(panel, origins, context)
-    outcomes = beside(actual or truth(panel, origins, context.task), forecast, histories)
+    limits = Limits.of(panel, origins, context.task)
+    outcomes = beside(actual or truth(panel, origins, context.task), forecast, context.task, limits)
     if interval and len(origins):
         groups = [panel.series_of(cohort[0].origins) for cohort in cohorts]
-        outcomes = distributed(interval, zip(states, groups, strict=True), histories, outcomes)
+        outcomes = distributed(
+            interval, zip(states, groups, strict=True), histories, outcomes, limits
+        )
     return outcomes, kept[0], states[-1] if states else None
 
 

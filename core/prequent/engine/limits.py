@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from prequent.arrays import Floats, Ints, Mask
-from prequent.contracts.histories import Histories
 from prequent.contracts.plugin import Task
 from prequent.panel import Panel
 
@@ -15,6 +14,8 @@ _YEAR = 365 * 86_400e6
 _STEPS = 100
 """What stands for a year where times are not dates."""
 _SMALL = 1000
+# What a series can have shown, as bits. Saved forecasters keep them.
+_NEGATIVE, _FRACTION, _LARGE, _ZERO_OR_A_YEAR = 1, 2, 4, 8
 
 
 @dataclass(frozen=True)
@@ -27,21 +28,18 @@ class Limits:
     """Whether every reading so far is a small whole number."""
 
     @classmethod
-    def at(cls, histories: Histories) -> Limits:
-        return cls.of(histories.panel, histories.origins, histories.task)
-
-    @classmethod
-    def of(cls, panel: Panel, origins: Ints, task: Task) -> Limits:
-        low, high = task.range or (None, None)
-        lows = np.full(len(origins), -np.inf if low is None else low)
-        if task.predict == "direction":
-            return cls(np.full(len(origins), -np.inf), np.inf, np.zeros(len(origins), bool))
-        if task.range is None:
-            lows[floored(panel, origins)] = 0
-        whole = np.zeros(len(origins), bool)
-        if task.rounds and task.horizon and (task.probabilities or task.questions):
-            readings = panel.values[:, 0]
-            whole = ~_so_far(panel, origins, (readings % 1 > 0) | (np.abs(readings) > _SMALL))
+    def of(cls, panel: Panel, origins: Ints, task: Task, earlier: Ints | int = 0) -> Limits:
+        """`earlier` is what each origin's series had shown in training."""
+        low, high = (task.range if task.predict == "value" else (None, None)) or (None, None)
+        lows, whole = (
+            np.full(len(origins), -np.inf if low is None else low),
+            np.zeros(len(origins), bool),
+        )
+        rounds = task.rounds and task.horizon and (task.probabilities or task.questions)
+        if task.predict == "value" and (rounds or task.range is None):
+            facts = shown(panel, origins) | earlier
+            lows[floored(facts) & (task.range is None)] = 0
+            whole = (facts & (_FRACTION | _LARGE) == 0) & bool(rounds)
         return cls(lows, np.inf if high is None else high, whole)
 
     def select(self, rows: Ints | slice) -> Limits:
@@ -60,21 +58,28 @@ class Limits:
         return self.clipped(values)
 
 
-def floored(panel: Panel, origins: Ints) -> Mask:
-    """The origins up to which a series has shown that it cannot be negative."""
-    readings, firsts = panel.values[:, 0], panel.starts[panel.series_of(origins)]
-    long = origins - firsts + 1 >= _STEPS
+def shown(panel: Panel, origins: Ints) -> Ints:
+    """What each origin's series has shown, at the origin or before."""
+    readings, series = panel.values[:, 0], panel.series_of(origins)
+
+    def so_far(marked: Mask) -> Mask:
+        rows = np.append(np.flatnonzero(marked), len(marked))
+        return np.asarray(rows[np.searchsorted(rows, panel.starts)][series] <= origins)
+
+    long = origins - panel.starts[series] + 1 >= _STEPS
     if panel.dated:
-        long = (
-            panel.instants[np.minimum(origins + 1, len(readings) - 1)] - panel.instants[firsts]
-            >= _YEAR
-        )
-    if not long.all():
-        long |= _so_far(panel, origins, readings == 0) | ~_so_far(panel, origins, readings % 1 > 0)
-    return long & ~_so_far(panel, origins, readings < 0)
+        next_times = panel.instants[np.minimum(origins + 1, len(readings) - 1)]
+        long = next_times - panel.instants[panel.starts[series]] >= _YEAR
+    return np.asarray(
+        _NEGATIVE * so_far(readings < 0)
+        + _FRACTION * so_far(np.abs(readings - np.rint(readings)) > 0)
+        + _LARGE * so_far(np.abs(readings) > _SMALL)
+        + _ZERO_OR_A_YEAR * (long | so_far(readings == 0))
+    )
 
 
-def _so_far(panel: Panel, origins: Ints, marked: Mask) -> Mask:
-    """Whether a row of the origin's series is marked, at the origin or before."""
-    rows = np.append(np.flatnonzero(marked), len(marked))
-    return rows[np.searchsorted(rows, panel.starts)][panel.series_of(origins)] <= origins
+def floored(facts: Ints) -> Mask:
+    """Whether a series has shown that it cannot be negative."""
+    return np.asarray(
+        (facts & _NEGATIVE == 0) & ((facts & _ZERO_OR_A_YEAR > 0) | (facts & _FRACTION == 0))
+    )

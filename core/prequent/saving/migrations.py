@@ -14,6 +14,7 @@ def _from_1(manifest: Manifest) -> Manifest:
         "layout": manifest["layout"]
         | {"calendar_steps": False, "plain_spaces": False, "shown_percent": False},
         "interval": interval,
+        "shown": {},
         "forecaster": _state_from_1(manifest["forecaster"]),
     }
 

@@ -51,7 +51,7 @@ class PerSeries(Pooled):
 
     def fit(self, histories: Histories, context: Context) -> Members:
         members: Members = {}
-        for alone in histories.apart():
+        for _, alone in histories.blocks(1):
             context.checkpoint()
             name = alone.panel.names[0]
             # A lone series is called after the target, and needs no label on its loss curve.
@@ -117,7 +117,7 @@ def _attempt(member: Member | Failure | None, histories: Histories) -> Forecast:
     try:
         return member.forecast(histories)
     except (InputError, PluginError) as error:
-        if len(apart := list(histories.apart())) == 1:
+        if len(apart := [alone for _, alone in histories.blocks(1)]) == 1:
             failure = error
             return Forecast.lacking(histories, lambda _: failure)
     # Trying each series alone finds the ones at fault.

@@ -55,7 +55,9 @@ class Recent:
         span = int(lengths.max()) + steps + 1
         self._now = outcomes.series * span + steps + lengths
         keys = np.concatenate([owners * span, self._now[own]])
-        order = np.argsort(keys, kind="stable")
+        order = np.flatnonzero(keys >= outcomes.series[0] * span)
+        order = order[keys[order] <= self._now[-1]]
+        order = order[np.argsort(keys[order], kind="stable")]
         self._keys, self._slots = keys[order], slots
         self._errors = np.concatenate([earlier["errors"], _grained(standard[own])])[order]
         self._places = np.concatenate([earlier["slots"], slots.places[own]])[order]

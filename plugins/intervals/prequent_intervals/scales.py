@@ -1,19 +1,21 @@
 """How large an error to expect of each forecast, from what was known at its origin."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from prequent import Floats, Histories, Ints, Outcomes, ranges
+from prequent import Floats, Histories, Outcomes, ranges
+from prequent_intervals.means import Means, series_of
 
 _LONG = 100
 _MOST_FITTED = 200_000
 _SEASONS = 12
-_STILL = 10
+_ACCIDENT = 0.02
+_STILL = 30
 """A series that has not moved in this many readings is taken to be constant."""
 
 
@@ -38,53 +40,29 @@ PRIORS = {
 }
 
 
-@dataclass(frozen=True)
-class _Means:
-    """Means of a column over the rows before each origin, never reaching into another series."""
-
-    sums: Floats
-    counts: Ints
-    starts: Ints
-    stops: Ints
-
-    @classmethod
-    def of(cls, values: Floats, series: Ints, starts: Ints, stops: Ints) -> "_Means":
-        real = ~np.isnan(values)
-        # Series by series, since one of a vast size would swamp the digits of the next.
-        sums = pd.Series(np.where(real, values, 0)).groupby(series, sort=False).cumsum()
-        return cls(np.asarray(sums, np.float64), np.append(0, np.cumsum(real)), starts, stops)
-
-    def count(self, steps: int) -> Ints:
-        return self.counts[self.stops] - self.counts[np.maximum(self.stops - steps, self.starts)]
-
-    def last(self, steps: int) -> Floats:
-        """`(n, 1)`; NaN where there is no value."""
-        before = self.stops - 1 - steps
-        earlier = np.where(before >= self.starts, self.sums[np.maximum(before, 0)], 0)
-        with np.errstate(invalid="ignore"):
-            return (np.maximum(self.sums[self.stops - 1] - earlier, 0) / self.count(steps))[:, None]
-
-
 class Clues:
     """A unit for each origin, and logarithms of ratios that tell of larger or smaller errors."""
 
-    def __init__(self, histories: Histories, outcomes: Outcomes) -> None:
+    def __init__(
+        self, histories: Histories, outcomes: Outcomes, units: Mapping[str, float]
+    ) -> None:
+        """At horizon 0 the readings are hidden, and the series' `units` stand in for them."""
         self._outcomes, self._task, flat = outcomes, histories.task, histories.flat()
-        self.unit: Floats = np.ones((len(histories), 1))
+        self.unit: Floats = np.full((len(histories), 1), np.median([*units.values()] or np.nan))
         """`(n, 1)`: the usual change in a step. 0 for a constant series, NaN if too new to say."""
         self.ever = self.unit
         """The same over the whole history."""
         if not self._task.horizon:
+            own = np.array([units.get(each, np.nan) for each in histories.series])[:, None]
+            self.unit = self.ever = np.where(np.isnan(own), self.unit, own)
             return
         self._season = season = self._task.season or 1
         self._long = max(_LONG // season, 4) * season
         self._readings, self._starts, self._stops = flat.readings, flat.starts, flat.stops
-        self._series = np.searchsorted(
-            np.unique(flat.starts), np.arange(len(flat.readings)), "right"
-        )
+        self._flat, series = flat, series_of(flat)
         # Each change is from the last reading before, so that gaps hide none.
-        latest = pd.Series(flat.readings).groupby(self._series, sort=False).ffill()
-        before = latest.groupby(self._series, sort=False).shift().to_numpy(np.float64)
+        latest = pd.Series(flat.readings).groupby(series, sort=False).ffill()
+        before = latest.groupby(series, sort=False).shift().to_numpy(np.float64)
         self._changes = self._means(np.abs(flat.readings - before))
         self.ever = self._changes.last(len(flat.readings))
         unit = np.fmax(self._changes.last(self._long), self.ever / 5)
@@ -153,11 +131,19 @@ class Clues:
             np.add(missed, np.abs(readings[rows] - self._outcomes.forecast), out=missed, where=real)
             counts += real
         value = readings[np.maximum(latest, self._starts[:, None])]
-        settled = np.where((moved == usual / 2) & (counts > 5), value, np.nan)
+        # In a series that seldom moves at all, a still place is an accident.
+        stillness = self._means(np.where(np.isnan(changes), np.nan, changes == 0)).last(
+            _SEASONS * season
+        )
+        still = (moved == usual / 2) & (counts > 5) & (stillness**counts < _ACCIDENT)
+        if self._task.known:
+            # The forecaster may know of a reason why this time differs.
+            still &= np.abs(self._outcomes.forecast - value) <= self.unit
+        settled = np.where(still, value, np.nan)
         return _ratio(moved / counts, usual, 0), _ratio(missed, moved, 0), settled
 
-    def _means(self, values: Floats) -> _Means:
-        return _Means.of(values, self._series, self._starts, self._stops)
+    def _means(self, values: Floats) -> Means:
+        return Means.of(values, self._flat)
 
 
 def expected(clues: Clues, powers: dict[str, float], shape: tuple[int, ...]) -> Floats:

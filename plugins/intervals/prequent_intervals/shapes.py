@@ -8,7 +8,7 @@ from prequent_intervals.steps import Steps
 
 _GRID = np.linspace(-3.2, 3.2, 64)
 """The normal scores at which quantiles are kept."""
-_SAMPLES = 1024
+SAMPLES = 1024
 _PRIOR = 8.0
 """How many errors a tail needs before it counts as much as the shape that it falls back on."""
 _SUREST = 25.0
@@ -54,20 +54,25 @@ def at(shapes: Floats, scores: Floats) -> Floats:
     )
 
 
-def sample_paths(errors: Floats, shapes: Floats, seed: int) -> Floats:
-    """`(steps, samples)` errors with each step's shape, and the steps' rank correlation."""
-    from scipy.stats import qmc, rankdata
+def evenly(shapes: Floats) -> Floats:
+    """`(steps, samples)` rising values, each as likely as the next."""
+    return at(shapes, normal_scores((np.arange(SAMPLES) + 0.5) / SAMPLES))
 
-    counts = (~np.isnan(errors)).sum(axis=0)
-    scores = normal_scores(rankdata(errors, axis=0, nan_policy="omit") / (counts + 1))
-    # Two paths' worth of a random walk stand in where few whole ones were seen.
-    steps = np.arange(1.0, len(counts) + 1)
-    walk = np.minimum.outer(steps, steps) / np.sqrt(np.outer(steps, steps))
-    real, scores = 1.0 * ~np.isnan(scores), np.nan_to_num(scores)
-    variances, axes = np.linalg.eigh((scores.T @ scores + 2 * walk) / (real.T @ real + 2))
-    factors = (axes * np.sqrt(variances.clip(min=0)))[:, ::-1]
-    draws = (
-        qmc.Sobol(len(steps), rng=np.random.default_rng(seed)).random(_SAMPLES).clip(1e-9, 1 - 1e-9)
+
+def sample_paths(errors: Floats, shapes: Floats, seed: int) -> Floats:
+    """`(steps, samples)` errors with each step's shape, correlated between steps as these are."""
+    from scipy.stats import qmc
+
+    # Not by ranks: among the near ties of a series that is mostly 0, those follow the forecast.
+    real, errors = 1.0 * ~np.isnan(errors), np.nan_to_num(errors.clip(shapes[:, 0], shapes[:, -1]))
+    errors = errors / np.sqrt(
+        np.maximum((errors**2).sum(axis=0), 1e-9) / np.maximum(real.sum(axis=0), 1)
     )
-    ranks = rankdata(factors @ normal_scores(draws).T, axis=1)
-    return at(shapes, normal_scores((ranks - 0.5) / _SAMPLES))
+    # Two paths' worth of a random walk stand in where few whole ones were seen.
+    steps = np.arange(1.0, len(shapes) + 1)
+    walk = np.minimum.outer(steps, steps) / np.sqrt(np.outer(steps, steps))
+    variances, axes = np.linalg.eigh((errors.T @ errors + 2 * walk) / (real.T @ real + 2))
+    factors = (axes * np.sqrt(variances.clip(min=0)))[:, ::-1]
+    draws = qmc.Sobol(len(steps), rng=np.random.default_rng(seed)).random(SAMPLES)
+    ranks = (factors @ normal_scores(draws.clip(1e-9, 1 - 1e-9)).T).argsort().argsort()
+    return np.take_along_axis(evenly(shapes), ranks, axis=1)

@@ -59,7 +59,7 @@ class Symmetric(Interval):
         most = min(MEMORY, max(_SEED_ORIGINS // len(lengths), 20))
         counts = np.clip(test // context.task.stride, 1, most)
         try:
-            _, outcomes = rehearse(counts, 1)
+            _, outcomes = rehearse(counts, context.task.stride, 1)
         except InputError as error:
             reason = "." if error.key == ("backtest", "test") else f": {error.problem}"
             context.note(f"The training span is too short to calibrate intervals on{reason}")

@@ -103,3 +103,20 @@ def test_asking_for_the_chance_of_going_below_an_inferred_floor_is_refused():
 def test_keys_that_cannot_work_are_refused(keys, message):
     with pytest.raises(InputError, match=message):
         run_of(**keys)
+
+
+@pytest.mark.parametrize(
+    ("values", "forecast"), [([-1.0, *[4.0, 5] * 30], -3), ([*FRACTIONS], 0)], ids=["frost", "year"]
+)
+def test_a_saved_forecaster_remembers_what_the_newer_data_is_too_short_to_show(
+    values, forecast, tmp_path
+):
+    prequent.fit(run_of("negative"), daily(values), registry=REGISTRY).save(tmp_path / "m")
+    table = prequent.load(tmp_path / "m", REGISTRY).forecast(daily(values)[-20:])
+    assert set(table["forecast"]) == {forecast}
+
+
+def test_asking_about_frost_lifts_the_floor_from_the_origins_before_the_first():
+    frame = daily([*[4.0, 5, 1] * 30, -2, 1, 2])
+    run = run_of("negative", 1, questions={"frost": {"below": 0}})
+    assert set(prequent.backtest(run, frame, registry=REGISTRY).outcomes["f"].forecast.flat) == {-3}
