@@ -36,10 +36,11 @@ def test_answers_on_series_that_are_mostly_zero_match_what_happens(make, model):
     run = run_of(model, 14, SERIES, backtest={"stride": 7}, **QUESTIONS)
     answers = prequent.backtest(run, frame).answers.query("forecaster == 'f'")
     totals, chances = (answers[answers["question"] == name] for name in ("sum", "any"))
-    assert totals["forecast"].mean() == pytest.approx(totals["actual"].mean(), rel=0.2)
+    truth = make(np.random.default_rng(2), (100_000, 14)).sum(axis=1)
+    assert totals["forecast"].mean() == pytest.approx(truth.mean(), rel=0.2)
     assert (totals["actual"] <= totals["q0.95"]).mean() > 0.92
     assert totals["q0.95"].mean() < 1.5 * totals["actual"].quantile(0.95)
-    assert chances["forecast"].mean() == pytest.approx(chances["actual"].mean(), abs=0.06)
+    assert chances["forecast"].mean() == pytest.approx((truth > 0).mean(), abs=0.06)
 
 
 def test_a_known_promotion_moves_the_band_of_a_series_that_is_otherwise_zero():
