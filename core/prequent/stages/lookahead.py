@@ -37,8 +37,10 @@ class WholeSeries(Components):
         return design.window
 
     def at(self, origins: Ints) -> Floats:
-        rows = origins[:, None] + np.arange(1 - self.design.keep, 1)
-        whole: Floats = self._whole[np.maximum(rows, self.filled.first[origins, None])]
+        panel, rows = self.filled.panel, origins[:, None] + np.arange(1 - self.design.keep, 1)
+        # A recursive forecast may step past the last reading, where there are no components.
+        last = panel.ends[panel.series_of(origins), None] - 1
+        whole: Floats = self._whole[rows.clip(self.filled.first[origins, None], last)]
         return whole
 
     def after(self, origins: Ints, fed: Sequence[Floats]) -> Floats:

@@ -78,12 +78,12 @@ def test_a_wrong_space_is_refused_before_any_fitting(space, message):
         )
 
 
-def test_a_run_ranked_by_its_intervals_is_tuned_on_mae():
+def test_a_run_ranked_by_its_intervals_is_tuned_on_them():
     forecaster = {"model": "ridge", "tune": {"name": "grid", "space": {"window": [2, 9]}}}
     result = prequent.backtest(
         run_of(forecaster, levels=[80], metrics=["winkler"]), daily(weekly_wave())
     )
-    assert (result.metric_name, result.trials[0].metric) == ("winkler_80", "mae")
+    assert (result.metric_name, result.trials[0].metric) == ("winkler_80", "winkler")
 
 
 def test_a_series_too_short_to_tune_on_does_not_stop_the_others():
