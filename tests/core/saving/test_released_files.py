@@ -1,20 +1,37 @@
-"""Files that releases saved, each beside newer data and the forecast that it gave then."""
+"""Files in every stored format, each beside what it gave when it was saved."""
 
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
+import prequent
 from released import opened
 
-CASES = sorted(Path(__file__).parent.glob("format*/cases/*"))
+HERE = Path(__file__).parent
+CASES = sorted(HERE.glob("format*/cases/*"))
+
+
+def assert_as_written(table, path):
+    expected = pd.read_csv(path, dtype=dict.fromkeys(["time", "origin", "step"], str))
+    texts = dict.fromkeys(expected.columns.intersection(["time", "origin", "step"]), str)
+    table = table[expected.columns].astype(texts)
+    pd.testing.assert_frame_equal(
+        table, expected, check_dtype=False, check_categorical=False, rtol=1e-6
+    )
 
 
 @pytest.mark.lowest
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.parts[-3]}-{case.name}")
 def test_a_saved_file_gives_the_times_and_forecasts_it_gave_then(case):
-    expected = pd.read_csv(case / "expected.csv", dtype={"time": str})
     if fitted := opened(case / "model.prequent"):
-        forecast = fitted.forecast(case / "newer.csv")
-        forecast = forecast.assign(time=forecast["time"].astype(str))[expected.columns]
-        pd.testing.assert_frame_equal(forecast, expected, check_dtype=False, rtol=1e-6)
+        assert_as_written(fitted.forecast(case / "newer.csv"), case / "expected.csv")
+        if (case / "answers.csv").exists():
+            assert_as_written(fitted.answers(case / "newer.csv"), case / "answers.csv")
+
+
+@pytest.mark.lowest
+@pytest.mark.parametrize("table", ["scores", "forecasts", "answers"])
+def test_a_saved_result_gives_the_tables_it_gave_then(table):
+    result = prequent.load_result(HERE / "format2/result/result.prequent")
+    assert_as_written(getattr(result, table), HERE / f"format2/result/{table}.csv")
