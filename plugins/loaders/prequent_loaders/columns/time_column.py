@@ -155,6 +155,8 @@ def _repeats(column: Column) -> bool:
 
 def _starts(column: Column) -> Column:
     """`09:00-10:00` as 09:00. It could be an offset from UTC, but those do not change hourly."""
+    if column.dtype.kind in "Mmiuf":
+        return column
     stamps = sample(column) + sample(column.iloc[:200])
     spaced = stamps and all(re.fullmatch(r"[\d:]+ [-\u2013] [\d:]+", each) for each in stamps)
     ends = {found[0] for each in stamps if (found := _CLOCK_RANGE.search(each))}

@@ -51,7 +51,7 @@ def read_measures(cells: Cells, data: Data, layout: Layout | None, notes: list[s
             values = np.where(np.isin(values, gaps), np.nan, values)
         if (scaled := _was_scaled(cells, name)) and layout and not layout.shown_percent:
             values = values / 100
-        elif scaled or any(each.endswith("%") for each in sample(cells.columns[name])):
+        elif scaled or (not reading.plain and any("%" in c for c in sample(cells.columns[name]))):
             notes.append(f"{name!r} stays in percent: 5% is read as 5.")
         measures.columns[name] = values
         if not reading.plain and (count := _below_limit(cells.columns[name])):

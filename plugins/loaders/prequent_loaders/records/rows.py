@@ -48,9 +48,9 @@ def one_period(cells: Cells, data: Data, layout: Layout | None, notes: list[str]
     """Of years, quarters, months and days that cover the same times, the shortest or the asked."""
     column = cells.columns[cells.time or ""]
     stamps = [] if column.dtype.kind in "Mm" or data.time_format else sample(column)
-    if any(re.search(r"\d:\d", each) for each in stamps) or share_of_dates(stamps) < 0.2:
+    if not stamps or any(re.search(r"\d:\d", each) for each in stamps):
         return cells
-    if long_dates.are_days(column):
+    if share_of_dates(stamps) < 0.2 or long_dates.are_days(column):
         return cells
     codes, found = distinct(column)
     texts = [text(cell) for cell in found]
