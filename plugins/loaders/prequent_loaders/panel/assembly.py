@@ -124,9 +124,11 @@ def note_zeros(placed: Placed, notes: list[str]) -> None:
 
 def note_ended(panel: Panel, notes: list[str]) -> None:
     """Name the series whose whole forecast is of times that others have passed."""
+    if panel.independent or len(panel.names) == 1:
+        return
     reached = panel.times[panel.ends + panel.horizon - 1]
     ended = np.flatnonzero(reached < panel.times[panel.ends - 1].max())
-    if len(ended) and not panel.independent:
+    if len(ended):
         names = listing(panel.names[each] for each in ended)
         notes.append(f"These series ended before the others, and are forecast from there: {names}.")
 
