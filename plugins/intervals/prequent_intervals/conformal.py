@@ -69,15 +69,16 @@ class Conformal(Interval):
 
     def predict(self, state: State, histories: Histories, outcomes: Outcomes) -> Distribution:
         task, sales, parts = histories.task, Sales(histories, outcomes), []
-        unseen = replace(_without(outcomes, np.ones(len(histories), bool)), quantiles={})
         if sales.chosen.any():
-            fitted, seed = (state["sales"], state["seed"]) if state else (sales.fit(unseen), 0)
+            fitted = state["sales"] if state else sales.fit(_unseen(outcomes))
+            seed = state["seed"] if state else 0
             parts.append(
                 (sales.chosen, sales.distribution(fitted, np.array(task.probabilities), seed))
             )
         # With no error to go by, as where naive stood in: a random walk's, and widely so.
         blind = ~sales.chosen & ((outcomes.fallback & bool(task.horizon)) | (state is None))
         if blind.any():
+            unseen = _unseen(outcomes)
             walk = errors.fit(histories.select(slice(1)), unseen.select(slice(1)), 1, 0)
             parts.append((blind, errors.distribution(walk, histories, unseen)))
         if (usual := ~(sales.chosen | blind)).any():
@@ -113,6 +114,10 @@ class _Parts(Distribution):
 
 def _without(outcomes: Outcomes, rows: Mask) -> Outcomes:
     return replace(outcomes, actual=np.where(rows[:, None], np.nan, outcomes.actual))
+
+
+def _unseen(outcomes: Outcomes) -> Outcomes:
+    return replace(outcomes, actual=np.full(outcomes.actual.shape, np.nan), quantiles={})
 
 
 @hookimpl

@@ -6,6 +6,7 @@ import numpy as np
 
 from prequent import Floats, Histories, Ints, Outcomes, ranges
 from prequent_intervals.slots import Slots, shrunk
+from prequent_intervals.steps import MEAN_TO_SD
 
 MEMORY = 64
 """How many of a series' latest origins count."""
@@ -74,9 +75,7 @@ class Recent:
             real = errors != _NONE
             errors = np.where(real, errors, 0)
             stop, weight = self._known(column + 1), 1 / overlap[column]
-            sums[:, column] = (
-                weight * self._within(np.abs(errors), stop) * np.sqrt(np.pi / 2) / _GRAIN
-            )
+            sums[:, column] = weight * self._within(np.abs(errors), stop) * MEAN_TO_SD / _GRAIN
             counts[:, column] = weight * self._within(real, stop)
             signed += weight * self._within(errors, stop) / _GRAIN
         # All steps together count as much as the one that tells most.

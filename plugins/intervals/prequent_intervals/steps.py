@@ -6,7 +6,7 @@ import numpy as np
 
 from prequent import Floats, Ints
 
-_MEAN_TO_SD = np.sqrt(np.pi / 2)
+MEAN_TO_SD = np.sqrt(np.pi / 2)
 _SHARED = 0.1
 """The correlation assumed between series' errors, which caps what many series can add."""
 _CURVE = 3.0
@@ -57,7 +57,7 @@ def _mean(values: Floats) -> Floats:
 
 def _spread(errors: Floats) -> Floats:
     """From absolute errors, which outliers sway less, but equal to the deviation of normal ones."""
-    return np.asarray(_MEAN_TO_SD * _mean(np.abs(errors)))
+    return np.asarray(MEAN_TO_SD * _mean(np.abs(errors)))
 
 
 def _centre(errors: Floats, counts: Floats, runs: Floats) -> tuple[Floats, float]:
@@ -78,7 +78,7 @@ def _curve(spread: Floats, freedom: Floats) -> Floats:
     logs = np.log(np.arange(1, len(spread) + 1))
     known = (freedom > 0) & (spread > 0)
     if not known.any():
-        return np.zeros_like(logs) if freedom.any() else _MEAN_TO_SD * np.exp(logs / 2)
+        return np.zeros_like(logs) if freedom.any() else MEAN_TO_SD * np.exp(logs / 2)
     x, y, weights = logs[known], np.log(spread[known]), freedom[known] / np.exp(logs[known])
     x_mean, y_mean = np.average([x, y], axis=1, weights=weights)
     slope = (weights @ ((x - x_mean) * (y - y_mean)) + _SLOPE / 2) / (
