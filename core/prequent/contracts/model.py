@@ -81,6 +81,14 @@ class WindowModel(Model):
 
     restrained: ClassVar[bool] = True
 
+    @property
+    def takes_counts(self) -> bool:
+        """Whether its loss, like Poisson's, needs targets that are never negative.
+
+        They are then the readings over their series' scale, instead of standardised changes.
+        """
+        return False
+
     @abstractmethod
     def fit(self, examples: Examples, context: Context) -> State: ...
 
