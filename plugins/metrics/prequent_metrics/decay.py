@@ -11,7 +11,7 @@ _ERRORS: dict[str, type[Mae]] = {"mae": Mae, "mse": Mse, "rmse": Rmse}
 
 
 class Decay(Metric):
-    """`(e[h] - e[h-1]) / e[h-1]` from step 2 on, as `mae_decay` and so on. Overall, their mean."""
+    """`(e[h] - e[h-1]) / e[h-1]` from the second step forecast: `mae_decay`. Overall, the mean."""
 
     better: ClassVar[None] = None
 

@@ -26,8 +26,7 @@ class Rmse(Mse):
     """Root mean squared error."""
 
     def score(self, outcomes: Outcomes) -> Score:
-        squared = super().score(outcomes)
-        return replace(squared, steps=np.sqrt(squared.steps), overall=squared.overall**0.5)
+        return root(super().score(outcomes))
 
 
 class Me(Metric):
@@ -50,6 +49,10 @@ class R2(Mse):
         values = 1 - np.append(squared.steps, squared.overall) / variances
         reason = "Undefined where the actuals do not vary." if np.isnan(values).any() else None
         return Score(values[:-1], float(values[-1]), squared.counts, reason)
+
+
+def root(squared: Score) -> Score:
+    return replace(squared, steps=np.sqrt(squared.steps), overall=squared.overall**0.5)
 
 
 def _variance(actual: Floats) -> float:

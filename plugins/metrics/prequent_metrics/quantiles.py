@@ -10,7 +10,7 @@ from pydantic import Field
 from prequent import Floats, InputError, Metric, Outcomes, Score, Several, Task, hookimpl, listing
 from prequent_metrics.missing import mean_of_given
 from prequent_metrics.questions import by_step, refuse_unasked
-from prequent_metrics.relative import Mase
+from prequent_metrics.relative import Mase, over_actuals
 
 
 class QuantileLoss(Metric):
@@ -93,13 +93,9 @@ class Wql(QuantileLoss):
 
     def score(self, outcomes: Outcomes) -> Score:
         losses = 2 * self.pinball(outcomes.actual, outcomes.quantiles)
-        loss = mean_of_given(losses, outcomes.actual, "quantile")
-        size = Score.mean(np.where(np.isnan(losses), np.nan, np.abs(outcomes.actual)))
-        sizes = np.append(size.steps, size.overall)
-        values = np.append(loss.steps, loss.overall) / np.where(sizes > 0, sizes, np.nan)
-        undefined = "Undefined where every actual is 0." if (sizes == 0).any() else None
-        reason = " ".join(filter(None, [loss.reason, undefined])) or None
-        return Score(values[:-1], float(values[-1]), loss.counts, reason)
+        given = mean_of_given(losses, outcomes.actual, "quantile")
+        score = over_actuals(losses, outcomes.actual)
+        return replace(score, reason=" ".join(filter(None, [given.reason, score.reason])) or None)
 
 
 @hookimpl

@@ -26,6 +26,9 @@ def score(name, actual, forecast, training=([1.0, 3, 7],), series=None, **keys):
         ("me", lambda a, f: np.mean(a - f)),
         ("smape", lambda a, f: np.mean(200 * abs(a - f) / (abs(a) + abs(f)))),
         ("mase", lambda a, f: np.mean(abs(a - f)) / 3),
+        ("rmsse", lambda a, f: np.sqrt(np.mean((a - f) ** 2) / 10)),
+        ("wape", lambda a, f: 100 * abs(a - f).sum() / abs(a).sum()),
+        ("bias", lambda a, f: 100 * (f.sum() - a.sum()) / abs(a).sum()),
     ],
 )
 def test_a_metric_matches_its_definition_per_step_and_overall_around_gaps(name, expected):
@@ -48,6 +51,29 @@ def test_mase_leaves_out_a_constant_series_and_scales_by_the_season():
     found = score("mase", [5, 10], [5, 4], training, series=[0, 1], season=2)
     assert (found.overall, found.counts.tolist()) == (2, [1])
     assert "never changed" in found.reason
+
+
+def test_rmsse_scales_from_the_first_sale_and_leaves_out_a_series_with_none():
+    training = ([0.0, 0, 0], [NAN, 0, 0, 2, 0, NAN, 1, 5])
+    found = score("rmsse", [1, 0, 6], [0, 2, 2], training, series=[0, 1, 1], season=7)
+    assert (found.overall, found.counts.tolist()) == (1, [2])
+    assert "1 forecasts are left out" in found.reason
+
+
+def test_rmsse_is_lowest_at_the_mean_though_each_series_has_one_forecast():
+    actual = np.tile([0.0, 0, 0, 0, 5], 4)
+    keys = {"training": [[1.0, 0]] * len(actual), "series": np.arange(len(actual))}
+    scores = {
+        at: score("rmsse", actual, 0 * actual + at, **keys).overall for at in (0, 0.9, 1, 1.1)
+    }
+    assert min(scores, key=scores.get) == 1
+
+
+@pytest.mark.parametrize("name", ["wape", "bias"])
+def test_a_percentage_of_no_demand_is_undefined(name):
+    found = score(name, [[0, 4]], [[1, 5]])
+    assert [*found.steps, found.overall] == pytest.approx([NAN, 25, 50], nan_ok=True)
+    assert "every actual is 0" in found.reason
 
 
 def test_r2_of_constant_actuals_is_undefined_not_perfect():
