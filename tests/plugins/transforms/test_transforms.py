@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import median_abs_deviation
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
@@ -32,7 +33,16 @@ def test_a_scaler_matches_scikit_learn_fitted_on_the_training_rows(name, referen
     )
 
 
-@pytest.mark.parametrize("spec", ["standard", "minmax", "log", {"name": "log", "columns": "a"}])
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "standard",
+        "minmax",
+        "log",
+        "asinh",
+        *({"name": n, "columns": "a"} for n in ("log", "asinh")),
+    ],
+)
 @pytest.mark.parametrize("shift", [0, 2.9, 50])
 def test_the_target_inverts_exactly_whatever_its_sign(spec, shift):
     values = NOISE + shift
@@ -43,6 +53,23 @@ def test_the_target_inverts_exactly_whatever_its_sign(spec, shift):
 
 def test_log_is_the_plain_logarithm_on_positive_data():
     assert fitted("log", NOISE + 50)[2].values == pytest.approx(np.log(NOISE + 50))
+
+
+def test_asinh_takes_the_median_and_its_deviation_from_the_training_rows():
+    values = 30 + 10 * NOISE**3
+    spread = median_abs_deviation(values[:200], scale="normal")
+    expected = np.arcsinh((values - np.median(values[:200], axis=0)) / spread)
+    assert fitted("asinh", values)[2].values == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("training", [np.zeros(200), np.full(200, 7.0), 1e6 * (NOISE[:200, 0] > 1)])
+def test_asinh_inverts_a_series_that_was_flat_or_mostly_so(training):
+    values = np.append(training, [NOISE[0, 0], np.nan])
+    transform, state, table = fitted("asinh", values)
+    assert np.nanmax(abs(table.values)) < 3
+    for series in ("s", "unseen"):
+        inverted = transform.invert(state, series, table.values[:, 0])
+        assert inverted == pytest.approx(values, nan_ok=True)
 
 
 def test_boxplot_blanks_a_spike_and_spares_a_trend():
