@@ -1,25 +1,15 @@
 """The compiled kernel of empirical mode decomposition."""
 
-from collections.abc import Callable
-from typing import TypeVar, cast
-
 import numpy as np
-from numba import njit
 
 from prequent import Floats, Ints
+from prequent_kernels import kernel, routine
 
 _MIRRORED = 2
 """Extrema of each kind that are reflected about each end of the window."""
 
-Kernel = TypeVar("Kernel", bound=Callable[..., object])
 
-
-def _kernel(function: Kernel) -> Kernel:
-    compiler = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
-    return cast(Kernel, compiler(function))
-
-
-@_kernel
+@kernel
 def sift(windows: Floats, sifts: int, result: Floats) -> None:
     """Write the modes of `(n, length)`, then the residue, into the zeros of `(n, keep, k)`."""
     length, keep, modes = windows.shape[1], result.shape[1], result.shape[2] - 1
@@ -44,7 +34,7 @@ def sift(windows: Floats, sifts: int, result: Floats) -> None:
             result[row, step, modes] = rest[length - keep + step] + level
 
 
-@_kernel
+@routine
 def _sift_mode(mode: Floats, sifts: int, turns: Ints, work: Floats) -> bool:
     """Take the mean envelope off `mode`, `sifts` times. False if it holds no oscillation."""
     for done in range(sifts):
@@ -60,7 +50,7 @@ def _sift_mode(mode: Floats, sifts: int, turns: Ints, work: Floats) -> bool:
     return True
 
 
-@_kernel
+@routine
 def _find_turns(values: Floats, turns: Ints) -> int:
     """List the extrema in order and count them. A flat one counts once, at its middle."""
     count, moved, rising = 0, 0, False
@@ -74,7 +64,7 @@ def _find_turns(values: Floats, turns: Ints) -> int:
     return count
 
 
-@_kernel
+@routine
 def _place_knots(values: Floats, extrema: Ints, sign: float, times: Floats, heights: Floats) -> int:
     """One envelope's knots, and their count. `sign` is 1 for maxima and -1 for minima."""
     last, mirrored, count = len(values) - 1, min(_MIRRORED, len(extrema)), 0
@@ -95,7 +85,7 @@ def _place_knots(values: Floats, extrema: Ints, sign: float, times: Floats, heig
     return count
 
 
-@_kernel
+@routine
 def _take_half(times: Floats, heights: Floats, bend: Floats, ratio: Floats, mode: Floats) -> None:
     """Take half of the natural cubic spline through the knots off `mode`."""
     # A tridiagonal solve for `bend`, a sixth of the second derivative at each knot.
