@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from prequent import Dataset, InputError, Layout, Loader, Request, hookimpl
+from prequent_loaders.clock.calendars import named_calendar
 from prequent_loaders.clock.grids import calendar_grid
 from prequent_loaders.clock.placing import Placing
 from prequent_loaders.clock.resampling import Steps, holds_periods
@@ -25,16 +26,20 @@ class Table(Loader):
         data, horizon, layout = request.data, request.horizon, request.layout
         notes: list[str] = []
         needs_target = layout is None or horizon > 0
+        calendar = named_calendar(data.holidays) if data.holidays else None
         records = _records(request, notes)
-        if data.calendar and not records.dated:
-            problem = "Calendar inputs need dates, and these times are numbers. Remove them."
-            raise InputError(problem, ("data", "calendar"))
+        if (data.calendar or calendar) and not records.dated:
+            what, key = ("Holidays", "holidays") if calendar else ("Calendar inputs", "calendar")
+            problem = f"{what} need dates, and these times are numbers. Remove them."
+            raise InputError(problem, ("data", key))
         readings = check_readings(records, data, layout)
         if needs_target:
             records = assembly.with_readings(records, data, notes)
         categories = find_categories(records, data, layout, notes)
         static = static_inputs(records, data, categories)
-        placing = Placing(data, layout, horizon, notes)
+        placing = Placing(
+            data, layout, horizon, notes, calendar if calendar and calendar.exchange else None
+        )
         placed = placing.place(records)
         if placed.records.names != records.names:
             static = static[np.isin(records.names, placed.records.names)]
@@ -48,6 +53,8 @@ class Table(Loader):
             assembly.note_unread_ends(placed.records, data.target, notes)
         if layout is None:
             notes += giveaways(panel)
+        if calendar:
+            panel = assembly.with_holidays(panel, calendar, placed, data, notes)
         cells = records.cells
         layout = layout or Layout(
             time=cells.time,

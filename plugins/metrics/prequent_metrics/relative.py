@@ -125,7 +125,7 @@ def _by_series(outcomes: Outcomes, changes: Callable[[Floats], Floats]) -> Float
 
 def _squared_changes(readings: Floats) -> Floats:
     started = np.logical_or.accumulate(np.abs(readings) > 0)
-    return np.diff(readings[started]) ** 2
+    return np.asarray(np.diff(readings[started]) ** 2)
 
 
 @hookimpl

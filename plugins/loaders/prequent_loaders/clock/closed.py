@@ -22,7 +22,7 @@ _CYCLES = 4
 
 
 @dataclass(frozen=True)
-class _Open:
+class Open:
     """Some slots of a grid, numbered anew."""
 
     grid: Grid
@@ -92,13 +92,20 @@ def without_closed(
         if 2 * lost.sum() > read.sum():
             raise InputError(problem, ("data", "time"))
         notes.append(problem)
-    opened, placed = _Open(grid, slots[~shut]), placed.take(kept)
+    opened, placed = Open(grid, slots[~shut]), placed.take(kept)
     return replace(placed, slots=opened.kept.searchsorted(placed.slots), grid=opened, closed=spans)
 
 
 def _open_slots(clock: Clock, spans: Spans) -> Mask:
     """`(7, steps of a day)`."""
     return ~_inside(np.arange(0, WEEK, int(clock.size)), spans).reshape(7, -1)
+
+
+def open_weekdays(clock: Clock, spans: Spans) -> Mask:
+    """`(7,)`, from Monday: the days that have steps."""
+    if spans:
+        return np.asarray(_open_slots(clock, spans).any(axis=1))
+    return np.arange(7) < (5 if clock.unit == "weekday" else 7)
 
 
 def cycles(clock: Clock, spans: Spans) -> tuple[int, ...]:

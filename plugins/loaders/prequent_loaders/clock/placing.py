@@ -9,7 +9,8 @@ import numpy as np
 from prequent import Data, InputError, Ints, Layout, Mask, listing
 from prequent_loaders.cells import zones
 from prequent_loaders.cells.dates import DAY
-from prequent_loaders.clock import closed, inference
+from prequent_loaders.clock import closed, inference, trading
+from prequent_loaders.clock.calendars import Calendar
 from prequent_loaders.clock.resampling import Steps, resampled
 from prequent_loaders.clock.slots import Placed, by_rows, on_grid, refuse_vast
 from prequent_loaders.clock.steps import Clock, named_clock
@@ -26,6 +27,7 @@ class Placing:
     layout: Layout | None
     horizon: int
     notes: list[str]
+    exchange: Calendar | None
     found: dict[str, Any] = field(default_factory=dict)
     """The fields of a `Layout` that tell of the clock."""
 
@@ -98,9 +100,10 @@ class Placing:
             inference.refuse_mismatch(records, clock, by_rows=True, saved=True)
         clock = clock or inference.infer_clock(records)[0]
         self.found |= {"frequency": "rows", "step": clock.name, "gaps": "missing"}
-        if clock.unit == "weekday":  # Newer data may give weekends rows, and leave them blank.
-            self.found["closed"] = closed.WEEKEND
-        return by_rows(records, clock)
+        if clock.unit != "weekday":
+            return by_rows(records, clock)
+        self.found["closed"] = closed.WEEKEND  # Newer data may give weekends blank rows.
+        return self._without_holidays(by_rows(records, clock))
 
     def _on_grid(self, records: Records, clock: Clock, zeros: bool) -> Placed:
         refuse_vast(records, clock, zeros)
@@ -154,8 +157,20 @@ class Placing:
         elif spans := () if self.data.gaps else closed.find_closed(placed, read):
             self.notes.append(closed.describe(placed.clock, spans))
         self.found["closed"] = spans
-        placed = closed.without_closed(placed, spans, read, self.horizon, self.notes)
-        return self._with_readings(placed) if spans else placed
+        reach = trading.reach(self.horizon, placed.clock, spans) if self.exchange else self.horizon
+        if spans:
+            placed = closed.without_closed(placed, spans, read, reach, self.notes)
+            placed = self._with_readings(placed)
+        trades = spans or (placed.clock.unit == "weekday" and not self.data.gaps)
+        return self._without_holidays(placed) if trades else placed
+
+    def _without_holidays(self, placed: Placed) -> Placed:
+        if not self.exchange:
+            return placed
+        read = self._read(placed.records)
+        return trading.without_holidays(
+            placed, self.exchange, self.data, read, self.horizon, self.notes
+        )
 
     def _with_zeros(
         self, placed: Placed, span: tuple[Ints, Ints] | None, names: tuple[str, ...]

@@ -31,6 +31,8 @@ class Placed:
     """As in `Layout`."""
     whole: tuple[Ints, Ints] | None = None
     """Where a step with no row is zero: the first and the last slot of each series."""
+    future: Ints | None = None
+    """Where each row is a step: the slots of the clock that the future keeps to, if not all."""
 
     def take(self, rows: Mask) -> Self:
         if rows.all():
@@ -120,4 +122,7 @@ def slot_times(placed: Placed, slots: Ints, series: Ints) -> Stamps:
     grid = fitted_grid(clock, ends)
     last = grid.slots(ends.times, ends.series)
     last -= grid.stamps(last, ends.series) > ends.times
-    return grid.stamps(last[series] + beyond, series)
+    if placed.future is None:
+        return grid.stamps(last[series] + beyond, series)
+    following = placed.future.searchsorted(last, "right")
+    return grid.stamps(placed.future[following[series] + beyond - 1], series)

@@ -1,13 +1,18 @@
 """Placed rows laid out as a panel."""
 
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 
 from prequent import Data, Floats, InputError, Ints, Mask, Panel, listing, ranges
 from prequent_loaders.cells import zones
+from prequent_loaders.clock.calendars import Calendar
 from prequent_loaders.clock.closed import cycles
 from prequent_loaders.clock.resampling import holds_periods
 from prequent_loaders.clock.slots import Placed, refuse_large, slot_times
 from prequent_loaders.panel import inputs
+from prequent_loaders.panel.holidays import holiday_inputs, holiday_names
 from prequent_loaders.panel.inputs import Categories
 from prequent_loaders.records.reading import Records
 
@@ -35,6 +40,7 @@ def assemble(
     width = (
         len(columns)
         + len(known_columns)
+        + len(holiday_names(data))
         + sum(map(inputs.CALENDAR_WIDTHS.__getitem__, data.calendar))
     )
     refuse_large(int(lengths.sum()) + horizon * len(lengths), width)
@@ -80,6 +86,20 @@ def assemble(
         independent=records.cells.time is None if data.independent is None else data.independent,
         indicators=frozenset(inputs.input_names(list(categories), categories)),
         keys=records.keys,
+    )
+
+
+def with_holidays(
+    panel: Panel, calendar: Calendar, placed: Placed, data: Data, notes: list[str]
+) -> Panel:
+    assert isinstance(panel.times, pd.DatetimeIndex)
+    names, local = holiday_names(data), zones.microseconds(panel.times.tz_localize(None))
+    notes.append(f"The holidays of {calendar.name} add the `known` columns {listing(names)}.")
+    return replace(
+        panel,
+        known=np.hstack([panel.known, holiday_inputs(calendar, local, placed, data, notes)]),
+        known_columns=panel.known_columns + names,
+        indicators=panel.indicators | {*names},
     )
 
 
