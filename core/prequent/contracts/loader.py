@@ -80,6 +80,8 @@ class Layout(Section):
     """The spans that are off the clock, in microseconds from Monday 00:00, local time."""
     readings: dict[str, tuple[float, float, float]] = Field(default_factory=dict)
     """Each column's lowest and highest reading, and their grain: error codes lie far outside."""
+    strays: dict[str, tuple[tuple[float, float], ...]] = Field(default_factory=dict)
+    """The time and value of each cell that looked like a code, but was old and stood alone."""
     calendar_steps: bool = True
     """Whether a resampled day, week or month holds that period, and not what precedes its date."""
     plain_spaces: bool = True

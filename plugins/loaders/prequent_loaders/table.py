@@ -32,7 +32,7 @@ class Table(Loader):
             what, key = ("Holidays", "holidays") if calendar else ("Calendar inputs", "calendar")
             problem = f"{what} need dates, and these times are numbers. Remove them."
             raise InputError(problem, ("data", key))
-        readings = check_readings(records, data, layout)
+        readings, strays = check_readings(records, data, layout, notes)
         if needs_target:
             records = assembly.with_readings(records, data, notes)
         categories = find_categories(records, data, layout, notes)
@@ -67,6 +67,7 @@ class Table(Loader):
             decimal=records.decimal,
             categories=categories,
             readings=readings,
+            strays=strays,
             **placing.found,
         )
         return Dataset([lambda: panel], layout, tuple(notes))

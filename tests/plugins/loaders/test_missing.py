@@ -59,6 +59,72 @@ def test_newer_data_is_judged_by_the_readings_of_training(loaded):
         loaded(table([], -999), layout=loaded(table(MILD)).layout)
 
 
+def ending(values, *last):
+    return table([*values, *last])
+
+
+@pytest.mark.parametrize("code", [-9999, 9999, -999, 999.9, -99.9, 99.9])
+@pytest.mark.parametrize("values", [MILD, SIGNED, COUNTS], ids=["mild", "signed", "counts"])
+def test_a_single_code_among_the_newest_readings_is_refused_with_its_cell(loaded, values, code):
+    frame, clean = ending(values, code, 3), table(values)
+    for layout in (None, loaded(clean).layout):
+        with pytest.raises(InputError, match=rf"ow 30\d.* under 'y'.*Add {code} to `data.missing`"):
+            loaded(frame, layout=layout)
+    layout = loaded(clean.assign(x=clean.y), past="x").layout
+    with pytest.raises(InputError, match="under 'x' looks like a code"):
+        loaded(frame.assign(x=frame.y, y=3).tail(2), layout=layout, past="x")
+
+
+@pytest.mark.parametrize(
+    ("values", "last"),
+    [
+        (SKEWED * 1000, [-999]),
+        (np.zeros(30), [9999]),
+        (MILD, [-999, -999.9]),
+        (MILD, [99]),
+        (abs(MILD), [-200]),
+        (1010 + MILD / 3, [-1]),
+        (6000 + 500 * np.random.default_rng(0).normal(size=3000), [9999]),
+    ],
+)
+def test_newer_data_hides_no_code(loaded, values, last):
+    layout = loaded(table(values)).layout
+    with pytest.raises(InputError, match="looks like a code"):
+        loaded(table([], *last), layout=layout)
+
+
+@pytest.mark.parametrize(
+    ("values", "last"),
+    [(MILD, 400), (SIGNED, -500), (COUNTS, 99), (COUNTS, -3), (SKEWED, 999), (MILD + 30, -83.94)],
+)
+def test_a_real_extreme_is_forecast_from(loaded, values, last):
+    for layout in (None, loaded(table(values)).layout):
+        assert loaded(ending(values, last), 0, layout).panel.values[-1, 0] == last
+
+
+def test_an_old_stray_is_named_and_excuses_no_later_code(loaded):
+    frame = table(MILD, -9999)
+    dataset = loaded(frame)
+    assert "is taken as a reading" in " ".join(dataset.notes)
+    assert loaded(frame, layout=dataset.layout).panel.values[9, 0] == -9999
+    with pytest.raises(InputError, match="looks like a code"):
+        loaded(ending(MILD, -9999, *MILD[:20]), layout=dataset.layout)
+
+
+def test_a_code_stands_out_from_its_own_series_beside_larger_ones(loaded):
+    large = table(SKEWED * 20).assign(s="large")
+    layout = loaded(pd.concat([large, table(MILD).assign(s="small")]), series="s").layout
+    with pytest.raises(InputError, match="looks like a code"):
+        loaded(pd.concat([large, ending(MILD, 999.9).assign(s="small")]), 2, layout, series="s")
+
+
+def test_a_code_in_single_precision_is_settled_as_the_refusal_writes_it(loaded):
+    frame = table(MILD, 999.9, 999.9).astype({"y": "float32"})
+    with pytest.raises(InputError, match=r"Add 999\.9 to"):
+        loaded(frame)
+    assert np.nanmax(loaded(frame, missing=999.9).panel.values) < 99
+
+
 def test_words_are_gaps_once_missing_names_them(loaded):
     text = table([1.5, "k.A.", "#DIV/0!", "\u2026", "#VALUE!", 2.5]).to_csv()
     with pytest.raises(InputError, match=r"'k\.A\.'.*`data.missing`"):

@@ -48,7 +48,7 @@ def read_measures(cells: Cells, data: Data, layout: Layout | None, notes: list[s
             mark = _settle(cells, name, reading, (layout and layout.decimal) or data.decimal)
         values = _checked(reading.under(mark), cells, name, roles[name])
         if gaps := [number(code)[0] for code in data.missing or ()]:
-            values = np.where(np.isin(values, gaps), np.nan, values)
+            values = np.where(np.isin(values, _with_singles(gaps)), np.nan, values)
         if (scaled := _was_scaled(cells, name)) and layout and not layout.shown_percent:
             values = values / 100
         elif scaled or (not reading.plain and any("%" in c for c in sample(cells.columns[name]))):
@@ -70,6 +70,11 @@ def _without(column: Column, codes: tuple[float | str, ...]) -> Column:
     gaps = {text(code).casefold() for code in codes}
     rows, found = distinct(column)
     return column.mask(np.array([text(cell).casefold() in gaps for cell in found])[rows])
+
+
+def _with_singles(codes: list[float]) -> Floats:
+    """And as single precision holds them, in which 999.9 is 999.900024. Whole codes stay exact."""
+    return np.append(codes, np.array([each for each in codes if abs(each) < 2**24], np.float32))
 
 
 def _below_limit(column: Column) -> int:
