@@ -18,9 +18,9 @@ _RECENT = 10
 class Boxplot(OnColumns):
     """Blanks readings beyond fences set on each series' training span. They become gaps.
 
-    By default it fences the distance from a trailing median, so a trend is no outlier, and a new
-    level is accepted once it has lasted for half the median's window. The fences widen while the
-    series is livelier than it was in training.
+    By default it fences the distance from a trailing median, so a trend is no outlier, and blanks
+    only the first reading beyond a fence: if the next is beyond it too, the move is real. The
+    fences widen while the series is livelier than it was in training.
     """
 
     on: Literal["distance", "level"] = "distance"
@@ -31,24 +31,34 @@ class Boxplot(OnColumns):
     """How many earlier readings the trailing median takes."""
 
     def fit(self, tables: Sequence[Table]) -> State:
-        return {
+        boxes = {
             table.series: np.array([self._quartiles(column) for column in table.values.T])
             for table in tables
         }
+        return {"boxes": boxes, "keeps_moves": self.on == "distance"}
+
+    def restore(self, saved: State) -> State:
+        # Earlier files hold the boxes alone, and were trained with whole moves blanked.
+        current = isinstance(saved.get("keeps_moves"), bool)
+        return saved if current else {"boxes": saved, "keeps_moves": False}
 
     def apply(self, state: State, table: Table) -> Table:
         # Another series' fences say nothing about one that was not trained on.
-        if table.series not in state:
+        if table.series not in state["boxes"]:
             return table
         values = np.array(table.values)
         for column in self.chosen(table):
-            low, high = state[table.series][column]
+            low, high = state["boxes"][table.series][column]
             fenced = self._fenced(values[:, column])
             box = high - low
             if self.on == "distance":
                 box = np.fmax(box, _recent_box(fenced, _RECENT * self.window))
             reach = (self.whisker or (1.5 if self.on == "level" else 6)) * box
-            values[(fenced < low - reach) | (fenced > high + reach), column] = np.nan
+            real = np.flatnonzero(~np.isnan(fenced))
+            for beyond in (fenced < low - reach, fenced > high + reach):
+                if state["keeps_moves"]:
+                    beyond[real[1:]] &= ~beyond[real[:-1]]
+                values[beyond, column] = np.nan
         return replace(table, values=values)
 
     def _fenced(self, column: Floats) -> Floats:

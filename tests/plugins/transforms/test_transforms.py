@@ -79,7 +79,26 @@ def test_boxplot_blanks_a_spike_and_spares_a_trend():
 
 
 def test_boxplot_accepts_a_level_that_persists():
-    assert blanked("boxplot", NOISE[:, 0] + 100 * (np.arange(300) >= 250)) == [250, 251, 252]
+    assert blanked("boxplot", NOISE[:, 0] + 100 * (np.arange(300) >= 250)) == [250]
+
+
+@pytest.mark.parametrize(
+    ("last", "expected"),
+    [([5, 3.5, 2.5], [300]), ([5, np.nan, 3.5], [300, 301]), ([2, 12, 7, 2], [300, 301, 303])],
+)
+def test_boxplot_keeps_a_move_that_continues_and_blanks_readings_that_stray_alone(last, expected):
+    assert blanked("boxplot", np.append(7 + 0.05 * NOISE[:, 0], last)) == expected
+
+
+def test_boxplot_from_an_earlier_file_blanks_a_whole_move_as_it_did():
+    table = Table("s", ("y",), np.append(7 + 0.05 * NOISE[:, 0], [5, 3.5, 2.5])[:, None])
+    transform = Registry().build(Transform, "boxplot")
+    state = transform.restore({"s": np.array([[-0.04, 0.04]])})
+    assert np.flatnonzero(np.isnan(transform.apply(state, table).values)).tolist() == [
+        300,
+        301,
+        302,
+    ]
 
 
 def test_boxplot_on_levels_uses_tukeys_fences():
