@@ -8,19 +8,21 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
-from prequent import Floats, State, Table, Transform, hookimpl
+from prequent import Floats, Ints, Mask, State, Table, Transform, hookimpl
 from prequent_transforms.columns import OnColumns
 
 _RECENT = 10
 """The recent box spans this many windows."""
+_BEGUN = 1 / 3
+"""A move has begun if the reading before had gone this share of the way."""
 
 
 class Boxplot(OnColumns):
     """Blanks readings beyond fences set on each series' training span. They become gaps.
 
-    By default it fences the distance from a trailing median, so a trend is no outlier, and blanks
-    only the first reading beyond a fence: if the next is beyond it too, the move is real. The
-    fences widen while the series is livelier than it was in training.
+    By default it fences the distance from a trailing median, so a trend is no outlier. A move
+    that continues is kept: a reading stays if the one before it was beyond the same fence, or had
+    gone a third of the way. The fences widen while the series is livelier than it was in training.
     """
 
     on: Literal["distance", "level"] = "distance"
@@ -54,11 +56,8 @@ class Boxplot(OnColumns):
             if self.on == "distance":
                 box = np.fmax(box, _recent_box(fenced, _RECENT * self.window))
             reach = (self.whisker or (1.5 if self.on == "level" else 6)) * box
-            real = np.flatnonzero(~np.isnan(fenced))
             for beyond in (fenced < low - reach, fenced > high + reach):
-                if state["keeps_moves"]:
-                    beyond[real[1:]] &= ~beyond[real[:-1]]
-                values[beyond, column] = np.nan
+                values[_lone(beyond, fenced) if state["keeps_moves"] else beyond, column] = np.nan
         return replace(table, values=values)
 
     def _fenced(self, column: Floats) -> Floats:
@@ -79,6 +78,15 @@ class Boxplot(OnColumns):
         if high - low <= 1e-9 * max(abs(low), abs(high)):
             return -np.inf, np.inf
         return low, high
+
+
+def _lone(beyond: Mask, distance: Floats) -> Ints:
+    """The rows beyond one fence that do not continue a move of the reading before."""
+    real = np.flatnonzero(~np.isnan(distance))
+    rows = np.flatnonzero(beyond)
+    before = real[np.maximum(real.searchsorted(rows) - 1, 0)]
+    begun = distance[before] * distance[rows] > _BEGUN * distance[rows] ** 2
+    return np.asarray(rows[(before == rows) | ~(beyond[before] | begun)])
 
 
 def _recent_box(distance: Floats, readings: int) -> Floats:

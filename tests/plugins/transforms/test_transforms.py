@@ -84,7 +84,12 @@ def test_boxplot_accepts_a_level_that_persists():
 
 @pytest.mark.parametrize(
     ("last", "expected"),
-    [([5, 3.5, 2.5], [300]), ([5, np.nan, 3.5], [300, 301]), ([2, 12, 7, 2], [300, 301, 303])],
+    [
+        ([5, 3.5, 2.5], [300]),
+        ([6.7, 6.3, 5], []),
+        ([5, np.nan, 3.5], [300, 301]),
+        ([2, 12, 7, 2], [300, 301, 303]),
+    ],
 )
 def test_boxplot_keeps_a_move_that_continues_and_blanks_readings_that_stray_alone(last, expected):
     assert blanked("boxplot", np.append(7 + 0.05 * NOISE[:, 0], last)) == expected
