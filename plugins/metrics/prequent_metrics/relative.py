@@ -88,7 +88,7 @@ class Wape(Metric):
 
     def loss(self, outcomes: Outcomes) -> Floats:
         size = Score.mean(np.abs(outcomes.actual)).overall
-        return 100 * np.abs(outcomes.error) / (size or np.nan)
+        return np.asarray(100 * np.abs(outcomes.error) / (size or np.nan))
 
     def score(self, outcomes: Outcomes) -> Score:
         return over_actuals(100 * np.abs(outcomes.error), outcomes.actual)
