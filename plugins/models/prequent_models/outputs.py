@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from prequent import Context, Floats
+from prequent import Context, Floats, InputError
 
 Fitted = TypeVar("Fitted")
 
@@ -31,6 +31,13 @@ def predict_each(
     """`(rows, outputs)`, from what `fit_each` returned."""
     columns = [np.full(rows, each) if isinstance(each, float) else predict(each) for each in fitted]
     return np.column_stack(columns).astype(np.float64)
+
+
+def refuse_zeros(targets: Floats, option: str, instead: str) -> None:
+    """For the gamma loss, which is infinite at 0."""
+    if (targets <= 0).any():
+        problem = f"The gamma loss needs readings above 0, and some are 0. Use {instead}."
+        raise InputError(problem, (option,))
 
 
 def graded(margin: Floats) -> Floats:

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import cache
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 from zipfile import BadZipFile
 
 import numpy as np
@@ -27,11 +27,12 @@ from prequent import (
     listing,
     suggest,
 )
-from prequent_models.outputs import fit_each, graded, predict_each
+from prequent_models.outputs import fit_each, graded, predict_each, refuse_zeros
 from prequent_models.sklearn_migration import SUCCESSORS, UNSETTLED, load
 
 # What fitted estimators hold beyond the types that skops trusts by itself: containers of numbers.
 _TRUSTED = [
+    "sklearn._loss.loss.HalfTweedieLoss",
     "sklearn._loss.loss.HalfTweedieLossIdentity",
     "sklearn.calibration._CalibratedClassifier",
     "sklearn.calibration._SigmoidCalibration",
@@ -96,6 +97,22 @@ class Sklearn(WindowModel):
             except ValueError as error:
                 raise InputError(str(error), key=(option,)) from None
 
+    @property
+    def takes_counts(self) -> bool:
+        return self._family is not None
+
+    @property
+    def _family(self) -> Literal["tweedie", "gamma"] | None:
+        """Which loss for amounts the options ask for. Poisson's is one of Tweedie's."""
+        options = self.model_extra or {}
+        if self.estimator == "TweedieRegressor":
+            power = options.get("power", 0)
+            return "gamma" if power >= 2 else "tweedie" if power >= 1 else None
+        names = (self.estimator, options.get("loss"), options.get("criterion"))
+        if "GammaRegressor" in names or "gamma" in names:
+            return "gamma"
+        return "tweedie" if "PoissonRegressor" in names or "poisson" in names else None
+
     def prepare(self, task: Task) -> Self:
         self._check(self.model_extra or {})
         if task.predict == "value" and is_classifier(self._build(0)):
@@ -111,6 +128,8 @@ class Sklearn(WindowModel):
 
     def fit(self, examples: Examples, context: Context) -> State:
         windows, targets = examples.gather(self.max_rows)
+        if self._family == "gamma":
+            refuse_zeros(targets, "estimator", "a Poisson loss, or Tweedie's with a power below 2")
 
         def train(target: Floats) -> Any:
             with _threads().limit(limits=1):

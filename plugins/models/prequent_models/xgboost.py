@@ -14,10 +14,12 @@ from pydantic import Field
 from prequent import Context, Examples, Floats, Forecast, InputError, Mask, State, Windows, hookimpl
 from prequent_models.holdout import held_out
 from prequent_models.libraries import refuse_newer
-from prequent_models.outputs import fit_each, predict_each
+from prequent_models.outputs import fit_each, predict_each, refuse_zeros
 from prequent_models.quantiles import QuantileLearner, pinball
 
 _NUMBERS_PER_THREAD = 100_000
+_FOR_COUNTS = ("count:poisson", "reg:tweedie", "reg:gamma")
+_POISSON_STEP = 0.7
 _FOLDS = 3
 _PATIENCE = 5
 _LEAF_FOR_QUANTILES = 20
@@ -43,7 +45,7 @@ class XGBoost(QuantileLearner):
     min_child_weight: float = Field(1, ge=0, le=1e30)
     """The least weight in a leaf: under squared error, a count of rows."""
     max_delta_step: float = Field(0, ge=0, le=1e30)
-    """The largest value of a leaf. 0 is no limit."""
+    """The largest value of a leaf. 0 is no limit, but means 0.7 under `count:poisson`."""
     subsample: float = Field(1, gt=0, le=1)
     """The share of rows drawn for each tree."""
     colsample_bytree: float = Field(1, gt=0, le=1)
@@ -66,10 +68,17 @@ class XGBoost(QuantileLearner):
     """Which leaf splits next: the shallowest, or the one that gains most."""
     tree_method: Literal["hist", "approx", "exact"] = "hist"
     """How splits are searched. `exact` runs on the CPU."""
-    objective: Literal["reg:squarederror", "reg:absoluteerror", "reg:pseudohubererror"] = (
-        "reg:squarederror"
-    )
+    objective: Literal[
+        "reg:squarederror",
+        "reg:absoluteerror",
+        "reg:pseudohubererror",
+        "count:poisson",
+        "reg:tweedie",
+        "reg:gamma",
+    ] = "reg:squarederror"
     """The loss for values. Direction is always learned with the logistic loss."""
+    tweedie_variance_power: float = Field(1.5, ge=1, lt=2)
+    """Under `reg:tweedie`: near 1 it is like Poisson's loss, and near 2 like the gamma loss."""
     device: str = Field("auto", pattern=r"^(auto|cpu|gpu|cuda(:\d+)?)$")
     """Where to train: `cpu`, `cuda` or `cuda:N`. `auto` takes a GPU if there is one."""
     n_jobs: int = Field(-1, ge=-1, le=1024)
@@ -77,10 +86,16 @@ class XGBoost(QuantileLearner):
     random_state: int | None = Field(None, ge=0, lt=2**32)
     """A seed in place of the run's."""
 
+    @property
+    def takes_counts(self) -> bool:
+        return self.objective in _FOR_COUNTS
+
     def fit(self, examples: Examples, context: Context) -> State:
         windows, targets = examples.gather()
         inputs = windows.flat.astype(np.float32)
-        options = self.model_dump(exclude={"n_estimators", "n_jobs", "quantiles"})
+        options = self.model_dump(
+            exclude={"n_estimators", "n_jobs", "quantiles", "tweedie_variance_power"}
+        )
         if self.random_state is None:
             options["random_state"] = context.seed % 2**32
         if self.device == "auto":
@@ -89,9 +104,15 @@ class XGBoost(QuantileLearner):
             options["objective"] = "binary:logistic"
         else:
             del options["scale_pos_weight"]
+        if options["objective"] == "reg:gamma":
+            refuse_zeros(targets, "objective", "reg:tweedie")
+        own = {
+            "count:poisson": {"max_delta_step": self.max_delta_step or _POISSON_STEP},
+            "reg:tweedie": {"tweedie_variance_power": self.tweedie_variance_power},
+        }.get(options["objective"], {})
 
         def train(inputs: np.ndarray, target: Floats) -> xgboost.Booster:
-            *_, booster = self._rounds(options, inputs, target, context)
+            *_, booster = self._rounds(options | own, inputs, target, context)
             return _finished(booster)
 
         def learn(rows: Mask | slice) -> list[xgboost.Booster | float]:

@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 from flax import linen as nn
+from jax.scipy.special import xlogy
 from numpy.typing import NDArray
 
 from prequent import Floats, Ints
@@ -28,7 +29,18 @@ _LOSSES = {
     "mse": optax.squared_error,
     "mae": lambda outputs, targets: jnp.abs(outputs - targets),
     "cross-entropy": optax.sigmoid_binary_cross_entropy,
+    "poisson": lambda means, targets: (
+        2 * (xlogy(targets, targets) - targets * jnp.log(means) - targets + means)
+    ),
 }
+
+
+def _tweedie(means: jax.Array, targets: jax.Array, power: float) -> jax.Array:
+    """The deviance, for a power between 1 and 2."""
+    one, two = 1 - power, 2 - power
+    return jnp.asarray(
+        2 * (targets**two / (one * two) - targets * means**one / one + means**two / two)
+    )
 
 
 class Point(NamedTuple):
@@ -44,22 +56,29 @@ class Descent:
 
     module: nn.Module
     optimizer: Literal["adam", "sgd"]
-    loss: Literal["mse", "mae", "cross-entropy"]
+    loss: Literal["mse", "mae", "cross-entropy", "poisson", "tweedie"]
     brief: bool
     """Whether training is over sooner than the compiler could optimise it."""
     probabilities: tuple[float, ...] = ()
     """Of the quantiles whose distances from it follow each point among the module's outputs."""
+    power: float = 1.5
+    """Of Tweedie's loss."""
 
     def losses(self, outputs: jax.Array, targets: jax.Array) -> jax.Array:
         """`(n, targets)`: the point's loss, plus twice the mean pinball loss of any quantiles."""
         if not self.probabilities:
-            return jnp.asarray(_LOSSES[self.loss](outputs, targets))
+            return self._point_losses(outputs, targets)
         point, distances = jnp.split(outputs.reshape(*targets.shape, -1), [1], axis=2)
         # The quantiles follow the point, and do not pull on it.
         misses = targets[:, :, None] - jax.lax.stop_gradient(point) - distances
         shares = jnp.array(self.probabilities)
         pinball = jnp.maximum(shares * misses, (shares - 1) * misses).mean(axis=2)
-        return jnp.asarray(_LOSSES[self.loss](point[:, :, 0], targets) + 2 * pinball)
+        return self._point_losses(point[:, :, 0], targets) + 2 * pinball
+
+    def _point_losses(self, points: jax.Array, targets: jax.Array) -> jax.Array:
+        if self.loss == "tweedie":
+            return _tweedie(points, targets, self.power)
+        return jnp.asarray(_LOSSES[self.loss](points, targets))
 
     def start(self, vector: NDArray[np.float32]) -> Point:
         shapes = jax.eval_shape(_OPTIMIZERS[self.optimizer].init, vector)

@@ -1,8 +1,13 @@
 """The layers that more than one network uses."""
 
+import math
+
 import jax
 import jax.numpy as jnp
 from flax import linen as nn
+
+_LEAST = 1e-6
+"""Keeps the logarithm of a point finite."""
 
 
 class Predictor(nn.Module):
@@ -10,12 +15,21 @@ class Predictor(nn.Module):
 
     encoder: nn.Module
     outputs: int
+    depth: int = 1
+    """Numbers for each output: its point, then any quantiles' distances from that."""
+    positive: bool = False
+    """Whether points are kept above 0. They then start at 1, which is their series' mean."""
 
     @nn.compact
     def __call__(self, sequence: jax.Array, ahead: jax.Array, static: jax.Array) -> jax.Array:
         extras = side_by_side(ahead, static)
         features = side_by_side(self.encoder(sequence, extras), extras)
-        return dense(self.outputs, "output")(features)
+        outputs = dense(self.outputs * self.depth, "output")(features)
+        if not self.positive:
+            return outputs
+        # Unlike an exponential, softplus does not blow up on an unusually large input.
+        points = nn.softplus(outputs + math.log(math.e - 1)) + _LEAST
+        return jnp.where(jnp.arange(outputs.shape[1]) % self.depth == 0, points, outputs)
 
 
 def dense(features: int, name: str | None = None) -> nn.Dense:

@@ -42,10 +42,17 @@ class Network(QuantileLearner):
     """Adam, or stochastic gradient descent with a momentum of 0.9."""
     learning_rate: float | None = Field(None, gt=0, le=100)
     """The rate before its final fall to zero. Left out: 0.003 for Adam, 0.03 for SGD."""
-    loss: Literal["mse", "mae"] = "mse"
-    """The error to minimise. Direction always uses cross-entropy."""
+    loss: Literal["mse", "mae", "poisson", "tweedie"] = "mse"
+    """The error to minimise: the last two are for counts and amounts, and never forecast below 0.
+    Direction always uses cross-entropy."""
+    power: float = Field(1.5, gt=1, lt=2)
+    """Under `tweedie`: near 1 it is like Poisson's loss, and near 2 like the gamma loss."""
     patience: int | None = Field(8, ge=1)
     """Stop after this many epochs with no gain on held-out rows. Null holds none out."""
+
+    @property
+    def takes_counts(self) -> bool:
+        return self.loss in ("poisson", "tweedie")
 
     @abstractmethod
     def encoder(self) -> nn.Module:
@@ -65,11 +72,12 @@ class Network(QuantileLearner):
         work = schedule.epochs * sum(column.size for column in columns) * self.hidden**2
         probabilities = self.probabilities(context.task)
         descent = Descent(
-            Predictor(self.encoder(), examples.outputs * (1 + len(probabilities))),
+            self._predictor(examples.outputs, len(probabilities), direction),
             self.optimizer,
             "cross-entropy" if direction else self.loss,
             brief=work < _BRIEF,
             probabilities=probabilities,
+            power=self.power,
         )
         trained = train(descent, schedule, columns, context)
         state = {"weights": trained.weights, "outputs": examples.outputs, "direction": direction}
@@ -91,15 +99,19 @@ class Network(QuantileLearner):
             )
         return np.asarray(expit(point)) if state["direction"] else point
 
+    def _predictor(self, outputs: int, quantiles: int, direction: bool) -> Predictor:
+        positive = self.takes_counts and not direction
+        return Predictor(self.encoder(), outputs, 1 + quantiles, positive)
+
     def _layers(self, state: State, inputs: Sequence[np.ndarray]) -> Floats:
         """`(n, outputs, 1 + quantiles)`: the point, then each quantile's distance from it."""
-        rows, depth = len(inputs[0]), 1 + state.get("quantiles", 0)
-        predictor = Predictor(self.encoder(), depth * state["outputs"])
+        rows = len(inputs[0])
+        predictor = self._predictor(state["outputs"], state.get("quantiles", 0), state["direction"])
         weights = state["weights"] if rows <= _BLOCK else jax.device_put(state["weights"])
         blocks = [
             _apply(predictor, weights, *block) for block in zip(*map(_blocks, inputs), strict=True)
         ]
-        return np.array(blocks, np.float64).reshape(-1, state["outputs"], depth)[:rows]
+        return np.array(blocks, np.float64).reshape(-1, state["outputs"], predictor.depth)[:rows]
 
 
 def _widening(layers: Floats, errors: Floats, probabilities: Sequence[float]) -> float:
