@@ -31,7 +31,7 @@ bench: .venv-bench/.ready
 	.venv-bench/bin/python benchmarks/compare.py $(JOBS)
 
 pin: $(READY)
-	$(BIN)/uv pip compile --universal --python-version 3.11 --all-extras --group dev \
+	$(BIN)/uv pip compile --universal --python-version 3.11 --extra all --group dev \
 		--no-header --no-annotate --quiet pyproject.toml -o requirements-dev.txt
 
 $(READY): pyproject.toml requirements-dev.txt
@@ -45,7 +45,7 @@ $(READY): pyproject.toml requirements-dev.txt
 .venv-lowest/.ready: $(READY)
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
 	$(BIN)/uv pip compile --quiet --python .venv-lowest --resolution lowest-direct --no-deps \
-		--all-extras pyproject.toml -o .venv-lowest/lowest.txt
+		--extra all pyproject.toml -o .venv-lowest/lowest.txt
 	$(BIN)/uv pip install --quiet --python .venv-lowest --constraint .venv-lowest/lowest.txt \
 		--group dev -e '.[all]'
 	touch $@

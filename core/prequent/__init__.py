@@ -3,9 +3,10 @@
 from prequent.arrays import Floats, Ints, Mask
 from prequent.contracts.context import Context
 from prequent.contracts.decomposer import Decomposer
+from prequent.contracts.feature import Feature, View
 from prequent.contracts.forecast import Forecast
 from prequent.contracts.histories import Flat, Histories, History
-from prequent.contracts.interval import Distribution, Interval, Rehearse
+from prequent.contracts.interval import Distribution, Interval, Rehearse, usual_rehearsal
 from prequent.contracts.loader import Dataset, Frame, Layout, Loader, Period, Request
 from prequent.contracts.metric import Answer, Metric, Outcomes, Score
 from prequent.contracts.model import Examples, HistoryModel, Member, Model, WindowModel, Windows
@@ -13,6 +14,7 @@ from prequent.contracts.observer import Observer
 from prequent.contracts.plugin import Plugin, Plugins, Question, State, Task
 from prequent.contracts.reader import Reader
 from prequent.contracts.recipe import Published, Recipe
+from prequent.contracts.reconciler import Hierarchy, Reconciler
 from prequent.contracts.strategy import Head, Origins, Strategy
 from prequent.contracts.transform import Table, Transform
 from prequent.contracts.tuner import Evaluate, Range, Tuner
@@ -61,6 +63,7 @@ __all__ = [
     "Examples",
     "Explanation",
     "Fallback",
+    "Feature",
     "Finished",
     "Fitted",
     "Flat",
@@ -69,6 +72,7 @@ __all__ = [
     "Forecaster",
     "Frame",
     "Head",
+    "Hierarchy",
     "Histories",
     "History",
     "HistoryModel",
@@ -101,6 +105,7 @@ __all__ = [
     "Range",
     "Reader",
     "Recipe",
+    "Reconciler",
     "Registry",
     "Rehearse",
     "Request",
@@ -117,6 +122,7 @@ __all__ = [
     "Transform",
     "Trial",
     "Tuner",
+    "View",
     "WindowModel",
     "Windows",
     "backtest",
@@ -130,4 +136,5 @@ __all__ = [
     "replacing",
     "suggest",
     "under",
+    "usual_rehearsal",
 ]

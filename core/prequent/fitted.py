@@ -20,16 +20,20 @@ from prequent.contracts.loader import Frame, Layout, Request, as_pandas
 from prequent.contracts.metric import Outcomes
 from prequent.contracts.model import Member
 from prequent.contracts.plugin import State, Task
+from prequent.contracts.reconciler import Reconciler
 from prequent.discovery.part import Part
 from prequent.discovery.registry import Registry
 from prequent.engine.checks import check_future
+from prequent.engine.coherence import Coherence
 from prequent.engine.context import opened
+from prequent.engine.coupling import Coupling
 from prequent.engine.distribution import FORECASTS_AT_ONCE, beside, distributed
+from prequent.engine.folds import at_issue, issued
 from prequent.engine.journal import Journal
 from prequent.engine.limits import Limits
 from prequent.engine.loading import load_dataset
 from prequent.engine.scoring import truth
-from prequent.errors import InputError
+from prequent.errors import InputError, listing
 from prequent.events import Event, Note
 from prequent.panel import Panel, ranges
 from prequent.saving import archive
@@ -55,6 +59,7 @@ class Fitted:
     _member: Member
     _interval: Part[Interval] | None
     _calibration: State
+    _coherence: Coherence | None
     _ends: Mapping[str, float]
     """The time at which each series' training ended."""
     _shown: Mapping[str, int]
@@ -98,7 +103,7 @@ class Fitted:
 
     def save(self, path: archive.Place) -> None:
         """Write to an open binary file, or to a path, where it appears whole or not at all."""
-        codec, interval = Codec(self._registry), self._interval
+        codec, interval, coherence = Codec(self._registry), self._interval, self._coherence
         content = {
             "versions": self._registry.versions(),
             "name": self.name,
@@ -110,6 +115,12 @@ class Fitted:
             and {
                 "spec": interval.spec.model_dump(mode="json"),
                 "state": codec.encode(interval.dumped(self._calibration)),
+            },
+            "reconciler": coherence
+            and {
+                "spec": coherence.reconciler.spec.model_dump(mode="json"),
+                "state": codec.encode(coherence.reconciler.dumped(coherence.state)),
+                "coupling": codec.encode(vars(coherence.coupling)),
             },
             "forecaster": codec.encode(self._member),
         }
@@ -154,11 +165,17 @@ class Fitted:
         tabulate: Callable[[str, Panel, Ints, Outcomes, Task], pd.DataFrame],
     ) -> pd.DataFrame:
         journal = Journal(self._registry, on_event)
-        panel = self._read(data, journal)
+        panel, notes = at_issue(issued(self._read(data, journal), task.issue))
+        if panel.totals and (absent := self._ends.keys() - {*panel.names}):
+            notes.append(f"The totals lack series that were trained on: {listing(sorted(absent))}.")
+        for text in notes:
+            journal(Note("", text))
         check_future(panel)
         with opened(task, self._registry, Cache(0), journal) as context:
             live = Histories.at(panel, _live_origins(panel), replace(context, forecaster=self.name))
-            forecast = self._member.forecast(live)
+            forecast = self._member.forecast(
+                replace(live, context=replace(live.context, live=True))
+            )
             if failure := forecast.failure:
                 raise failure
             forecast.announce(live.context)
@@ -171,7 +188,7 @@ class Fitted:
                     self._outcomes(own, forecast.select(rows)),
                     task,
                 )
-                for rows, own in live.blocks(size)
+                for rows, own in live.blocks(len(live) if self._coherence else size)
             ]
         journal.sum_up(self.name)
         return tables[0] if len(tables) == 1 else pd.concat(tables, ignore_index=True)
@@ -186,26 +203,37 @@ class Fitted:
         earlier = np.array([self._shown.get(name, 0) for name in panel.names])
         limits = Limits.of(panel, origins, task, earlier[panel.series_of(origins)])
         outcomes = beside(truth(panel, origins, task), forecast, task, limits)
+        if self._coherence:
+            outcomes = self._coherence.points(histories, outcomes, limits)
         if self._interval is None:
             return replace(outcomes, probability=None)
         states, wanted = [(self._calibration, outcomes.series)], origins.searchsorted(live.origins)
-        return distributed(self._interval, states, histories, outcomes, limits, wanted)
+        return distributed(
+            self._interval, states, histories, outcomes, limits, wanted, self._coherence
+        )
 
     def _caught_up(self, live: Histories, forecast: Forecast) -> tuple[Histories, Forecast]:
         """With the origins since training whose errors the interval method still remembers."""
         panel, task = live.panel, self.task
         series, firsts = np.unique(panel.series_of(live.origins), return_index=True)
-        counts = np.minimum(panel.offsets(live.origins[firsts]) // task.stride, self._memory)
-        back = ranges(np.ones_like(counts), counts) * task.stride
-        rows = np.repeat(live.origins[firsts], counts) - back
-        ended = np.array([self._ends.get(panel.names[each], -np.inf) for each in series])
+        now, starts, stride = live.origins[firsts], panel.starts[series], task.stride
+        if panel.issue:
+            now, starts = panel.issues.searchsorted([now, starts])
+            stride = max(round(stride / panel.spacing), 1)
+        counts = np.minimum((now - starts) // stride, self._memory)
+        rows = np.repeat(now, counts) - ranges(np.ones_like(counts), counts) * stride
+        rows = panel.issues[rows] if panel.issue else rows
+        # Totals and their parts, even new ones, are reconciled at the same origins.
+        new = max(self._ends.values()) if self._coherence else -np.inf
+        ended = np.array([self._ends.get(panel.names[each], new) for each in series])
         since = panel.instants[rows] - np.repeat(ended, counts)
         rows = np.sort(rows[since >= 0 if panel.horizon else since > 0])
         if not len(rows):
             return live, forecast
         earlier = self._member.forecast(replace(live, origins=rows, context=live.context.muted()))
-        origins = np.concatenate([rows[~earlier.failed], live.origins])
-        both = Forecast.joined([earlier.select(~earlier.failed), forecast])
+        kept = ~earlier.failed | bool(self._coherence)
+        origins = np.concatenate([rows[kept], live.origins])
+        both = Forecast.joined([earlier.select(kept), forecast])
         return replace(live, origins=np.sort(origins)), both.select(np.argsort(origins))
 
 
@@ -216,6 +244,16 @@ def load(path: archive.Place, registry: Registry | None = None) -> Fitted:
         interval: Part[Interval] | None = None
         if saved := content["interval"]:
             interval = Part.build(registry, Interval, PluginSpec.model_validate(saved["spec"]))
+        coherence = None
+        if given := content["reconciler"]:
+            spec, coupling = (
+                PluginSpec.model_validate(given["spec"]),
+                codec.decode(given["coupling"]),
+            )
+            part: Part[Reconciler] = Part.build(registry, Reconciler, spec)
+            coherence = Coherence(
+                part, part.restored(codec.decode(given["state"])), Coupling(**coupling)
+            )
         return Fitted(
             str(content["name"]),
             Data.model_validate(content["data"]),
@@ -223,6 +261,7 @@ def load(path: archive.Place, registry: Registry | None = None) -> Fitted:
             codec.decode({"member": content["forecaster"]["member"]}),
             interval,
             interval and interval.restored(codec.decode(saved["state"])),
+            coherence,
             {str(name): float(end) for name, end in content["ends"].items()},
             {str(name): int(facts) for name, facts in content["shown"].items()},
             registry,

@@ -13,6 +13,10 @@ import pandas as pd
 
 from prequent.arrays import Floats, Ints
 from prequent.lazy import lazy
+from prequent.spec.schedule import recurrence
+
+ALL = "*"
+"""In a total's name, what stands for every value of a column."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +52,10 @@ class Panel:
     """The `known` and `static` columns that each mark one value of a column of text."""
     keys: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """Where several columns name the series: each column's values, by the name of the series."""
+    totals: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The series that are sums, each with its parts. They come last, and all end together."""
+    issue: str | None = None
+    """The local time at which origins fall, if not at any step."""
 
     def __post_init__(self) -> None:
         for array in (self.values, self.known, self.calendar, self.static):
@@ -83,6 +91,32 @@ class Panel:
         if isinstance(self.times, pd.DatetimeIndex):
             return self.times.to_numpy("datetime64[us]").astype(np.float64)
         return self.times.to_numpy(np.float64)
+
+    @lazy
+    def issues(self) -> Ints:
+        """The rows at the issue time; where the clock skips it, those next after."""
+        assert self.issue
+        cycles, late = self.since_issue()
+        due = np.diff(cycles, prepend=0) > 0
+        due[self.starts] = late[self.starts] == 0
+        rows = np.flatnonzero(due)
+        # When the clocks go back, a time comes twice.
+        again = (np.diff(cycles[rows]) == 0) & (np.diff(self.series_of(rows)) == 0)
+        return np.delete(rows, np.flatnonzero(again) + 1)
+
+    def since_issue(self) -> tuple[Ints, Ints]:
+        """For each row, the number of the latest issue time, and the microseconds since."""
+        first, every = recurrence(self.issue or "")
+        local = pd.DatetimeIndex(self.times).tz_localize(None).to_numpy("datetime64[us]")
+        return np.divmod(local.view(np.int64) - first, every)
+
+    @lazy
+    def spacing(self) -> int:
+        """Steps from one possible origin to the next, as a rule."""
+        apart = (
+            np.diff(self.issues)[np.diff(self.series_of(self.issues)) == 0] if self.issue else []
+        )
+        return round(np.median(apart)) if len(apart) else 1
 
     def series_of(self, rows: Ints) -> Ints:
         return np.searchsorted(self.starts, rows, side="right") - 1

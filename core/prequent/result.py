@@ -22,7 +22,7 @@ from prequent.engine.scoring import all_scores
 from prequent.errors import InputError, suggest
 from prequent.events import Epoch, Fallback, Note, Trial
 from prequent.lazy import lazy
-from prequent.panel import Panel, ranges
+from prequent.panel import ALL, Panel, ranges
 from prequent.saving import archive, results
 from prequent.spec.run import BASELINES, Run
 from prequent.tables import answer_table, forecast_table, key_columns
@@ -149,6 +149,33 @@ class Result:
         table = pd.DataFrame(rows, columns=["forecaster", "series", "metric", *SCORE_COLUMNS[3:]])
         keys = key_columns(table["series"], self._panel, table.columns)
         return pd.concat([table.iloc[:, :2], pd.DataFrame(keys), table.iloc[:, 2:]], axis=1)
+
+    @lazy
+    def series_levels(self) -> pd.Series[str]:
+        """By series, its level in the hierarchy: the columns that name it, or `total` for none."""
+        panel = self._panel
+        keys = panel.keys or {str(self.run.data.series or "series"): {n: n for n in panel.names}}
+        named = ("/".join(str(k) for k, v in keys.items() if v[n] != ALL) for n in panel.names)
+        return pd.Series([each or "total" for each in named], panel.names, name="level")
+
+    @lazy
+    def level_scores(self) -> pd.DataFrame:
+        """`forecaster, level, metric, value, n, lookahead, fallback`, over all steps.
+
+        The levels of `totals` come first, the coarsest leading, and last the series themselves.
+        """
+        levels = self.series_levels.to_numpy()[self._panel.series_of(self._origins)]
+        order = self.series_levels[::-1].value_counts(sort=False).sort_values(kind="stable").index
+        rows = []
+        for name, outcomes in self.outcomes.items():
+            for level in order[order.isin(levels)]:
+                own = outcomes.select(levels == level)
+                marks = (name in self.lookahead, _stood_in(own).sum())
+                rows += [
+                    (name, level, label, score.overall, score.counts.sum(), *marks)
+                    for label, score in all_scores(self._metrics, own).items()
+                ]
+        return pd.DataFrame(rows, columns=["forecaster", "level", "metric", *SCORE_COLUMNS[3:]])
 
     @lazy
     def forecasts(self) -> pd.DataFrame:

@@ -21,6 +21,7 @@ from prequent.contracts.metric import Metric
 from prequent.contracts.observer import Observer
 from prequent.contracts.plugin import Task
 from prequent.contracts.recipe import Recipe
+from prequent.contracts.reconciler import Reconciler
 from prequent.discovery.part import Part
 from prequent.discovery.registry import Registry
 from prequent.engine.backtest import Scored, backtest_all
@@ -36,7 +37,15 @@ from prequent.engine.context import opened
 from prequent.engine.distribution import interval_of
 from prequent.engine.driver import drive
 from prequent.engine.explanation import Explanations
-from prequent.engine.folds import Cohort, Fold, backtest_folds, on_its_clock, origins_of
+from prequent.engine.folds import (
+    Cohort,
+    Fold,
+    at_issue,
+    backtest_folds,
+    issued,
+    on_its_clock,
+    origins_of,
+)
 from prequent.engine.journal import Journal
 from prequent.engine.limits import shown
 from prequent.engine.loading import load_dataset, loading
@@ -83,12 +92,13 @@ class Study:
         with run.locating():
             # Names and options come first, since reading the data can take a while.
             self._check(run.forecasters, stated(run))
-            self._recipe(), self._observers()
+            self._recipe(), self._observers(), self._reconciler(stated(run))
             data = anchored(run.data, Path())
-            request = Request(data, run.horizon, self._registry, as_pandas(frame))
+            request = Request(data, run.reach, self._registry, as_pandas(frame))
             self._dataset = load_dataset(request)
         self._notes = self._dataset.notes
-        self._read = self._dataset.panel.through_last_reading()
+        panel = self._dataset.panel
+        self._read = panel if panel.totals else panel.through_last_reading()
 
     @property
     def layout(self) -> Layout:
@@ -110,7 +120,7 @@ class Study:
         for key in sorted(was.keys() | now.keys()):
             if was.get(key) != now.get(key):
                 raise InputError("The data was read another way. Start a new study.", ("data", key))
-        if run.horizon != self.run.horizon:
+        if run.reach != self.run.reach:
             raise InputError("The data was laid out for another horizon.", ("horizon",))
         study = copy.copy(self)
         study.run = run
@@ -127,7 +137,7 @@ class Study:
     def check_future(self) -> None:
         """Raise `InputError` if the data lacks `known` values that a live forecast needs."""
         with self.run.locating():
-            check_future(self._dataset.panel)
+            check_future(at_issue(issued(self._dataset.panel, self.run.issue))[0])
 
     def backtest(self) -> Result:
         """Score every forecaster and the baselines.
@@ -145,7 +155,8 @@ class Study:
             for note in span_remarks(run, panel, origins):
                 journal(note)
             sticks = yardsticks(context, panel, cohorts, specs)
-            ended = backtest_all(specs | sticks, panel, cohorts, actual, metrics, context, journal)
+            given = (panel, cohorts, actual, metrics, context, journal, self._reconciler(task))
+            ended = backtest_all(specs | sticks, *given)
             scored = {name: each for name, each in ended.items() if isinstance(each, Scored)}
             errors = {name: each for name, each in ended.items() if not isinstance(each, Scored)}
             for each in scored.values():
@@ -205,7 +216,9 @@ class Study:
                 if interval and interval.plugin.passes_through:
                     # A model that gives no quantiles is found out now, and not once it is saved.
                     fold = replace(fold, origins=panel.ends - 1)
-                _, member, state = drive(spec, panel, [[fold]], context, calibrated=True)
+                _, member, state, coherence = drive(
+                    spec, panel, [[fold]], context, True, reconciler=self._reconciler(task)
+                )
                 journal.sum_up(name)
         # `end` bounded the training data, and would hide all newer data.
         data = run.data.model_copy(update={"path": None, "end": None})
@@ -213,11 +226,29 @@ class Study:
         ends = dict(zip(panel.names, panel.instants[panel.ends - 1].tolist(), strict=True))
         facts = dict(zip(panel.names, shown(panel, panel.ends - 1).tolist(), strict=True))
         return Fitted(
-            name, data, self.layout, member, interval, state, ends, facts, registry, whole, notes
+            name,
+            data,
+            self.layout,
+            member,
+            interval,
+            state,
+            coherence,
+            ends,
+            facts,
+            registry,
+            whole,
+            notes,
         )
 
     def _panel(self) -> Panel:
-        return on_its_clock(self._read, self.run)
+        with self.run.locating():
+            return on_its_clock(self._read, self.run)
+
+    def _reconciler(self, task: Task) -> Part[Reconciler] | None:
+        if not (spec := self.run.reconciler):
+            return None
+        part: Part[Reconciler] = Part.build(self._registry, Reconciler, spec, "reconcile")
+        return part.prepared(task)
 
     def _recipe(self) -> Recipe | None:
         with under("recipe"):
@@ -228,7 +259,7 @@ class Study:
         return [Part.build(self._registry, Observer, each, "observers", at) for at, each in named]
 
     def _cohorts(self) -> list[Cohort]:
-        request = Request(self.run.data, self.run.horizon, self._registry, layout=self.layout)
+        request = Request(self.run.data, self.run.reach, self._registry, layout=self.layout)
 
         def instant(written: str) -> float:
             with loading(request.data, request.registry) as loader:
@@ -335,6 +366,6 @@ def read(run: Run, frame: Frame | None = None, registry: Registry | None = None)
     `attrs["time"]` and `attrs["series"]` name those columns. It can be passed on as a `frame`.
     """
     data = anchored(run.data, Path())
-    request = Request(data, run.horizon, registry or Registry(), as_pandas(frame))
+    request = Request(data, run.reach, registry or Registry(), as_pandas(frame))
     with run.locating(), loading(run.data, request.registry) as loader:
         return loader.read(request)

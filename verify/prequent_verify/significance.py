@@ -82,8 +82,8 @@ def comparison(result: Result, pooling: Pooling, forecaster: str, baseline: str)
     steps: list[int | str] = [*result.task.steps, "all"]
     for column, step in enumerate(steps):
         chosen = slice(None) if step == "all" else slice(column, column + 1)
-        reach = result.task.horizon if step == "all" else column + 1
-        p_value = _p_value(gains[:, chosen], pooling, reach / result.run.backtest.stride)
+        reach = result.task.horizon if step == "all" else max(result.task.steps[column], 1)
+        p_value = _p_value(gains[:, chosen], pooling, reach / result.task.stride)
         if result.metric.better == "lower":
             losses = (result.score(name, step) for name in (forecaster, baseline))
         else:

@@ -45,6 +45,8 @@ class Context(ABC):
     """Which of the forecaster's models is being fitted: a member, a series, a step."""
     training: Panel | None = None
     """What `fit` and `backtest` work on."""
+    live: bool = False
+    """Whether this is a forecast past the end of the data, and no backtest."""
 
     @abstractmethod
     def fit(self, forecaster: Mapping[str, Any]) -> Any:

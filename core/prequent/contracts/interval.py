@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import ClassVar, TypeAlias
 
+import numpy as np
+
 from prequent.arrays import Floats, Ints
 from prequent.contracts.context import Context
 from prequent.contracts.histories import Histories
@@ -15,6 +17,26 @@ Rehearse: TypeAlias = Callable[[Ints, int, int], tuple[Histories, Outcomes]]
 """`rehearse(origins, stride, fits)` backtests the forecaster at the last `origins[s]` origins of
 each training series, `stride` apart, in so many fits. Raises `InputError` on too little data."""
 
+_SHARE = 0.4
+"""Of each training series, the part that the errors are measured on."""
+_FEWEST_ORIGINS = 20
+"""Where the stride would leave fewer, they are taken closer together."""
+_MOST_ORIGINS = 2000
+_MOST_ERRORS = 300_000
+_FEW_ROWS = 1000
+_FITS = 4
+"""On so few rows a model trained on the start is unlike the final one, and refits cost little."""
+
+
+def usual_rehearsal(histories: Histories) -> tuple[Ints, int, int]:
+    """Arguments for `rehearse`. All who ask with the same ones share one backtest."""
+    task, lengths = histories.task, histories.lengths
+    most = min(_MOST_ORIGINS, max(_MOST_ERRORS // (len(lengths) * len(task.steps)), 20))
+    spans, stride = (_SHARE * lengths).astype(np.int64), task.stride
+    if spans.max() < _FEWEST_ORIGINS * stride:
+        stride = max(int(spans.max()) // _FEWEST_ORIGINS, histories.panel.spacing)
+    return np.clip(spans // stride, 1, most), stride, _FITS if lengths.sum() <= _FEW_ROWS else 1
+
 
 class Distribution(ABC):
     """What may follow some origins. `rows` are places among them."""
@@ -25,7 +47,9 @@ class Distribution(ABC):
 
     def paths(self, rows: Ints) -> Floats:
         """`(rows, steps, samples)`: equally likely futures."""
-        raise InputError("It gives no whole paths, which `questions` need. Use `conformal`.")
+        raise InputError(
+            "It gives no whole paths, which `questions` and `reconcile` need. Use `conformal`."
+        )
 
 
 class Interval(Learner):

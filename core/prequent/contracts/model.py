@@ -27,7 +27,7 @@ class Windows:
     ahead: Floats
     """`(n, steps, columns)`: `known` and calendar columns after the origin."""
     static: Floats
-    """`(n, columns)`: `static` columns, and the level that the sequence is measured from."""
+    """`(n, columns)`: `static` columns, the level that the sequence is measured from, features."""
     names: Sequence[Sequence[str]] = ((), (), ())
     """The input behind each channel of `sequence`, and each column of `ahead` and of `static`."""
 

@@ -39,6 +39,7 @@ class Task:
     """The problem at hand, without the data."""
 
     horizon: int
+    """The furthest step: the run's `gap` and `horizon` together."""
     length: int
     """Training steps in a typical series: the median, with long series weighing more."""
     predict: Literal["value", "direction"] = "value"
@@ -62,6 +63,12 @@ class Task:
     """Whether the quantiles of small counts are whole numbers."""
     stride: int = 1
     """Steps from one origin to the next, in the backtest and live."""
+    gap: int = 0
+    """The first steps, which are not forecast. Of history models, only `composite` ones see it."""
+    issue: str | None = None
+    sparse: bool = False
+    """Whether most training readings, totals aside, are zero."""
+    reconciled: bool = False
 
     @property
     def season(self) -> int | None:
@@ -69,8 +76,12 @@ class Task:
 
     @property
     def steps(self) -> tuple[int, ...]:
-        """The steps to forecast: 1 to the horizon, or step 0 alone at horizon 0."""
-        return tuple(range(1, self.horizon + 1)) or (0,)
+        """The steps to forecast: from after the gap to the horizon, or 0 alone at horizon 0."""
+        return tuple(range(self.gap + 1, self.horizon + 1)) or (0,)
+
+    @property
+    def needs_paths(self) -> bool:
+        return bool(self.questions or (self.reconciled and self.probabilities))
 
     @property
     def probabilities(self) -> tuple[float, ...]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from prequent.contracts.context import Context
 from prequent.contracts.metric import Metric, Outcomes, Score
 from prequent.contracts.model import Member
+from prequent.contracts.reconciler import Reconciler
 from prequent.discovery.part import Part
 from prequent.engine.driver import drive
 from prequent.engine.folds import Cohort
@@ -35,6 +36,7 @@ def backtest_all(
     metrics: Sequence[Part[Metric]],
     context: Context,
     journal: Journal,
+    reconciler: Part[Reconciler] | None,
 ) -> dict[str, Scored | Exception]:
     """Each forecaster's scores, or what stopped it. One's failure leaves the others running."""
     ended: dict[str, Scored | Exception] = {}
@@ -47,7 +49,7 @@ def backtest_all(
             itertools.count(1),
         )
         try:
-            outcomes, member, _ = drive(
+            outcomes, member, *_ = drive(
                 specs[name],
                 panel,
                 cohorts,
@@ -55,6 +57,7 @@ def backtest_all(
                 True,
                 lambda: journal(Progress(name, next(done), total)),
                 actual,
+                reconciler,
             )
             scores = all_scores(metrics, outcomes)
         except (Exception, SystemExit) as fault:

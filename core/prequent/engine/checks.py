@@ -11,7 +11,7 @@ from prequent.engine.folds import Cohort, Fold
 from prequent.engine.limits import floored, shown
 from prequent.engine.tuning import build_tuner, tuning_folds
 from prequent.errors import InputError, under
-from prequent.panel import Panel
+from prequent.panel import Panel, ranges
 from prequent.spec.forecaster import Forecaster, member
 from prequent.spec.run import Run
 from prequent.stages.build import build, composite
@@ -29,7 +29,8 @@ def stated(run: Run) -> Task:
         Question(name, *asked.model_dump(exclude_none=True).popitem())  # type: ignore[arg-type]
         for name, asked in run.questions.items()
     )
-    task = Task(run.horizon, 0, run.predict, levels=run.levels, quantiles=run.quantiles)
+    task = Task(run.reach, 0, run.predict, levels=run.levels, quantiles=run.quantiles)
+    task = replace(task, gap=run.gap, issue=run.issue, reconciled=bool(run.reconciler))
     return replace(task, questions=questions, range=run.data.range, stride=run.backtest.stride)
 
 
@@ -61,7 +62,11 @@ def task_for(run: Run, panel: Panel, folds: Sequence[Fold]) -> Task:
         problem = "Horizon 0 estimates the target from other columns. Name some under "
         raise InputError([problem, ("data", "past"), "."], ("horizon",))
     categories = tuple(sorted(panel.indicators))
-    task = replace(task, range=_range(task, panel, folds))
+    stride = -(-task.stride // panel.spacing) * panel.spacing
+    parts = len(panel.names) - len(panel.totals)
+    readings = panel.values[ranges(panel.starts[:parts], fold.pooled[:parts]), 0]
+    sparse = bool(run.horizon and 2 * (readings == 0).sum() > (~np.isnan(readings)).sum())
+    task = replace(task, range=_range(task, panel, folds), stride=stride, sparse=sparse)
     return replace(
         task, periods=periods, past=past, known=known, target=target, categories=categories
     )

@@ -13,7 +13,7 @@ from prequent.contracts.metric import Outcomes
 from prequent.contracts.model import Member
 from prequent.contracts.plugin import Plugins, Task
 from prequent.engine.driver import drive, inner_backtest
-from prequent.engine.folds import Fold, last_steps
+from prequent.engine.folds import Fold, last_steps, shortest_test
 from prequent.errors import PluginError
 from prequent.events import Event
 from prequent.panel import Panel
@@ -34,6 +34,7 @@ class _Driving(Context):
         self, forecaster: Mapping[str, Any], *, test: int, stride: int = 1, refit: int | None = None
     ) -> Outcomes:
         training, context = self._inner()
+        test = max(test, shortest_test(training)) if self.task.gap or training.issue else test
         cohorts = last_steps(training, np.full(len(training.names), test), stride, refit)
         return inner_backtest(member(forecaster), training, cohorts, context)
 

@@ -12,6 +12,7 @@ from prequent.contracts.interval import Distribution, Interval
 from prequent.contracts.metric import Answer, Outcomes
 from prequent.contracts.plugin import Plugins, Question, State, Task
 from prequent.discovery.part import Part
+from prequent.engine.coherence import Coherence
 from prequent.engine.limits import Limits
 from prequent.errors import PluginError
 from prequent.spec.forecaster import Forecaster
@@ -20,6 +21,9 @@ FORECASTS_AT_ONCE = 2**20
 """Origins times steps that an interval method gets in one call, if that keeps series whole."""
 _STEPS_AT_ONCE = 2**11
 """Origins times steps whose paths are held together."""
+_COHERENT_VALUES = 2**24
+_COHERENT_PATHS = (100, 1024)
+"""The fewest and the most paths of a hierarchy, for which all series' are held together."""
 
 
 def interval_of(spec: Forecaster, task: Task, registry: Plugins) -> Part[Interval] | None:
@@ -54,6 +58,7 @@ def distributed(
     outcomes: Outcomes,
     limits: Limits,
     wanted: Ints | None = None,
+    coherence: Coherence | None = None,
 ) -> Outcomes:
     """The `wanted` rows as the interval method has them. Each state serves the series beside it."""
     task = histories.task
@@ -64,6 +69,7 @@ def distributed(
     chances = np.empty(kept.forecast.shape) if task.predict == "direction" else None
     place_of = np.full(len(histories), -1)
     place_of[wanted] = np.arange(len(wanted))
+    waiting: list[tuple[Ints, Distribution]] = []
     for state, served, block in _blocks(states, histories, outcomes.series):
         rows = np.flatnonzero(place_of[served] >= 0)
         places, own = place_of[served[rows]], limits.select(served[rows])
@@ -73,6 +79,9 @@ def distributed(
                 chances[places] = interval.plugin.chances(*given)[rows]
                 continue
             distribution = interval.plugin.predict(*given)
+            if coherence:
+                waiting.append((served, distribution))
+                continue
             found = np.asarray(distribution.quantiles(rows), np.float64)
             if found.shape != (len(rows), len(task.steps), len(quantiles)) or np.isinf(found).any():
                 raise PluginError(f"{interval} did not give each quantile of each forecast.")
@@ -82,6 +91,16 @@ def distributed(
                 answers[:, :, places[some]] = [
                     _answer(each, paths, task) for each in task.questions
                 ]
+    if coherence:
+        with interval.blamed():
+            for rows, paths in _coherent(
+                coherence, waiting, histories, outcomes.forecast, wanted, limits
+            ):
+                places = place_of[rows]
+                for place, question in enumerate(task.questions):
+                    answers[place][:, places] = _answer(question, paths, task)
+                paths.sort()
+                quantiles[:, places] = _picked(paths, task)
     for probability, each in zip(task.probabilities, quantiles, strict=True):
         if lacking := np.isnan(each).sum():
             histories.note(
@@ -143,6 +162,41 @@ def _paths(
     for first in range(0, len(rows) if task.questions else 0, size):
         some = slice(first, first + size)
         yield some, limits.select(some).rounded(distribution.paths(rows[some]))
+
+
+def _coherent(
+    coherence: Coherence,
+    blocks: list[tuple[Ints, Distribution]],
+    histories: Histories,
+    point: Floats,
+    wanted: Ints,
+    limits: Limits,
+) -> Iterator[tuple[Ints, Floats]]:
+    """Each origin's rows, with `(series, steps, samples)` paths that add up."""
+    steps = len(histories.task.steps)
+    size = max(1, _STEPS_AT_ONCE // steps)
+    for rows, hierarchy, revised in coherence.at(histories, wanted):
+        samples = int(np.clip(_COHERENT_VALUES // (len(rows) * steps), *_COHERENT_PATHS))
+        matched = coherence.coupling.matcher(hierarchy.names, samples)
+        paths, parts = np.empty((len(rows), steps, samples)), limits.select(rows[: hierarchy.parts])
+        for served, distribution in blocks:
+            first, stop = rows.searchsorted([served[0], served[-1] + 1]).tolist()
+            for some in (slice(at, min(at + size, stop)) for at in range(first, stop, size)):
+                histories.context.checkpoint()
+                own = distribution.paths(served.searchsorted(rows[some]))
+                # A series too new to have a spread must not cost the others theirs.
+                paths[some] = matched(
+                    some, np.where(np.isnan(own), point[rows[some], :, None], own)
+                )
+        for step in range(steps):
+            paths[:, step] = hierarchy.summed(parts.rounded(revised(paths[:, step])))
+        yield rows, paths
+
+
+def _picked(ordered: Floats, task: Task) -> Floats:
+    """`(probabilities, ...)`: the quantiles of values that rise along the last axis."""
+    ranks = np.ceil(np.array(task.probabilities) * ordered.shape[-1] - 1e-9).astype(np.int64) - 1
+    return np.moveaxis(ordered[..., ranks], -1, 0)
 
 
 def _answer(question: Question, paths: Floats, task: Task) -> Floats:

@@ -1,11 +1,12 @@
-"""The one way in which a forecaster is run: tune, then jobs, then intervals.
+"""The one way in which a forecaster is run: tune, jobs, reconcile, intervals.
 
 A backtest, an inner backtest and the fit for a live forecast differ only in their folds.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from prequent.contracts.histories import Histories
 from prequent.contracts.metric import Outcomes
 from prequent.contracts.model import Member
 from prequent.contracts.plugin import State
+from prequent.contracts.reconciler import Reconciler
+from prequent.discovery.part import Part
+from prequent.engine.coherence import Coherence
 from prequent.engine.distribution import asking, beside, distributed, interval_of
 from prequent.engine.folds import Cohort, Fold, last_origins, origins_of
 from prequent.engine.jobs import jobs
@@ -31,6 +35,14 @@ from prequent.stages.build import build
 from prequent.stages.series import OrNaive, Pooled
 
 
+class Driven(NamedTuple):
+    outcomes: Outcomes
+    """At the folds' origins. The rest is of the last cohort's first fit."""
+    member: Member
+    calibration: State
+    coherence: Coherence | None
+
+
 def drive(
     spec: Forecaster,
     panel: Panel,
@@ -39,8 +51,9 @@ def drive(
     calibrated: bool = False,
     on_fold: Callable[[], None] = lambda: None,
     actual: Outcomes | None = None,
-) -> tuple[Outcomes, Member, State]:
-    """The outcomes at the folds' origins, and the last cohort's first fit and interval's state.
+    reconciler: Part[Reconciler] | None = None,
+) -> Driven:
+    """Fit and forecast each fold.
 
     Only if `calibrated` does the interval method run. Series that fail get the naive forecast; if
     all do, the forecaster has failed. `actual` is the truth at those origins, where several
@@ -66,22 +79,33 @@ def drive(
         on_fold()
         return forecast, failure
 
-    def calibrate(place: int) -> State:
-        assert interval is not None
+    def calibrate(place: int) -> tuple[State, Coherence | None]:
         training = panel.cut(cohorts[place][0].pooled)
+        histories = Histories.first(training, training.lengths, context)
 
-        def rehearse(origins: Ints, stride: int, fits: int) -> tuple[Histories, Outcomes]:
-            latest = last_origins(training, origins, stride, fits)
-            outcomes = drive(specs[place], training, latest, context.muted())[0]
+        @cache
+        def rehearsed(
+            origins: tuple[int, ...], stride: int, fits: int
+        ) -> tuple[Histories, Outcomes]:
+            latest = last_origins(training, np.array(origins), stride, fits)
+            outcomes = drive(specs[place], training, latest, context.muted()).outcomes
             return Histories.at(training, np.sort(origins_of(latest)), context), outcomes
 
-        histories = Histories.first(training, training.lengths, context)
-        with interval.blamed():
-            return interval.plugin.fit(histories, rehearse, context)
+        def rehearse(origins: Ints, stride: int, fits: int) -> tuple[Histories, Outcomes]:
+            tried, outcomes = rehearsed(tuple(origins), stride, fits)
+            return tried, coherence.points(tried, outcomes) if coherence else outcomes
 
-    ran, states = context.workers.both(
+        coherence: Coherence | None = None
+        if reconciler:
+            coherence = Coherence.fit(reconciler, histories, rehearse)
+        if interval is None:
+            return None, coherence
+        with interval.blamed():
+            return interval.plugin.fit(histories, rehearse, context), coherence
+
+    ran, calibrations = context.workers.both(
         lambda: context.map(run, folds),
-        lambda: context.map(calibrate, range(len(cohorts) if interval else 0)),
+        lambda: context.map(calibrate, range(len(cohorts) if interval or reconciler else 0)),
     )
     failures = [failure for _, failure in ran if failure]
     if len(failures) == len(ran):
@@ -92,12 +116,14 @@ def drive(
     histories = Histories.at(panel, origins, context)
     limits = Limits.of(panel, origins, context.task)
     outcomes = beside(actual or truth(panel, origins, context.task), forecast, context.task, limits)
+    state, coherence = calibrations[-1] if calibrations else (None, None)
+    if coherence and len(origins):
+        outcomes = coherence.points(histories, outcomes, limits)
     if interval and len(origins):
-        groups = [panel.series_of(cohort[0].origins) for cohort in cohorts]
-        outcomes = distributed(
-            interval, zip(states, groups, strict=True), histories, outcomes, limits
-        )
-    return outcomes, kept[0], states[-1] if states else None
+        groups = [panel.series_of(origins_of([cohort])) for cohort in cohorts]
+        states = zip((state for state, _ in calibrations), groups, strict=True)
+        outcomes = distributed(interval, states, histories, outcomes, limits, None, coherence)
+    return Driven(outcomes, kept[0], state, coherence)
 
 
 def inner_backtest(

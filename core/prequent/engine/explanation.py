@@ -84,7 +84,7 @@ def _explained(forecaster: Member, tested: Histories) -> Explanation:
             components = pd.DataFrame(split.at(latest)[:, -1], alone.times[latest], [*split.names])
     if isinstance(stage, Windowed):
         seen = replace(seen, origins=tested.origins[rows] - panel.starts[series])
-        contributions = _contributions(stage, state, seen.select(stage.ready(seen)))
+        contributions = _contributions(stage, state, seen.select(stage.ready(state, seen)))
     cleaning = _cleaning(alone, seen.panel) if panel.horizon else None
     return Explanation(name, cleaning, components, contributions)
 

@@ -9,7 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from prequent.arrays import Ints, Mask
-from prequent.errors import InputError, suggest, under
+from prequent.errors import InputError, listing, suggest, under
 from prequent.panel import Panel, ranges
 from prequent.spec.run import Backtest, Run
 
@@ -47,8 +47,51 @@ def backtest_folds(
 
 def on_its_clock(panel: Panel, run: Run) -> Panel:
     """Holding series out says that they are separate trials, unless dates order their steps."""
-    implied = run.backtest.test_series and not (panel.dated and panel.horizon)
-    return replace(panel, independent=True) if implied and run.data.independent is None else panel
+    if run.backtest.test_series and not (panel.dated and panel.horizon):
+        panel = replace(panel, independent=True) if run.data.independent is None else panel
+    return issued(panel, run.issue)
+
+
+def issued(panel: Panel, issue: str | None) -> Panel:
+    """With its issue time, which must be a step of its clock."""
+    if not issue:
+        return panel
+    if not panel.dated:
+        raise InputError("An issue time needs dates. Use `backtest.stride`.", ("issue",))
+    panel = replace(panel, issue=issue)
+    if not (panel.since_issue()[1][panel.issues] == 0).any():
+        stamps = " and ".join(f"{each:%a %H:%M}" for each in panel.times[:2])
+        raise InputError(
+            f"No step of the data falls at {issue}; the first are at {stamps}. Name one that does.",
+            ("issue",),
+        )
+    return panel
+
+
+def at_issue(panel: Panel) -> tuple[Panel, list[str]]:
+    """Each series up to its latest issue time, which a live forecast is made from, and notes."""
+    if not panel.issue:
+        return panel, []
+    origins = np.append(-1, panel.issues)[panel.issues.searchsorted(panel.ends)]
+    # A series that began since has no forecast until the next.
+    lengths = (origins + 1 - panel.starts).clip(0)
+    if not lengths.any():
+        raise InputError(f"The data holds no step at {panel.issue} to forecast from.", ("issue",))
+    notes = []
+    if not lengths.all():
+        names = listing(np.array(panel.names)[lengths == 0])
+        notes.append(f"No forecast is made for series that began after the issue time: {names}.")
+    if (lengths < panel.lengths).any():
+        time = panel.times[origins[lengths > 0]].max()
+        notes.append(
+            f"The forecast is from the latest issue time, {time}, and from no later reading."
+        )
+    return panel.cut(lengths), notes
+
+
+def shortest_test(panel: Panel) -> int:
+    """The test span that is sure to hold an origin."""
+    return panel.horizon + panel.spacing - 1
 
 
 def origins_of(cohorts: Sequence[Cohort]) -> Ints:
@@ -67,42 +110,65 @@ def last_steps(
 
     An origin has `reach` steps after it in the data: by default, the whole horizon.
     """
+    if panel.totals:
+        return [_together(panel, int(test.max()), stride, refit, reach)]
     lead = min(panel.horizon, 1)
-    training = panel.lengths - test
-    counts = np.where(
-        training > 0, np.maximum((test - (reach or panel.horizon or 1)) // stride + 1, 0), 0
-    )
+    first = panel.ends - test - lead
+    lasts = np.where(test < panel.lengths, panel.ends - lead - (reach or panel.horizon or 1), -1)
+    if panel.issue:
+        first, stride = panel.issues.searchsorted(first), -(-stride // panel.spacing)
+        lasts = panel.issues.searchsorted(lasts, side="right") - 1
+    counts = np.where(test < panel.lengths, np.maximum((lasts - first) // stride + 1, 0), 0)
     if not counts.any():
-        longest = int(np.argmax(panel.lengths))
-        length, steps = int(panel.lengths[longest]), int(test[longest])
-        problem = (
-            "leaves none to train on. Shorten it or the horizon; a number here counts steps"
-            if steps >= length
-            else f"is shorter than the horizon of {panel.horizon:,}. Lengthen it"
-        )
-        raise InputError(
-            f"A test span of {steps:,} of the {length:,} steps {problem}.", ("backtest", "test")
-        )
-    first = panel.starts + training - lead
-    cohorts = []
-    for members in _cohorts(panel, np.flatnonzero(counts), first):
+        raise _no_origins(panel, test)
+
+    def origin(series: Ints, places: Ints | int) -> Ints:
+        found = np.asarray(first[series] + places * stride, np.int64)
+        return panel.issues[found] if panel.issue else found
+
+    tested, earliest, cohorts = np.flatnonzero(counts), panel.starts.copy(), []
+    earliest[tested] = origin(tested, 0)
+    for members in _cohorts(panel, tested, earliest):
         size = refit or int(counts.max())
         cohort = []
         for done in range(0, int(counts[members].max()), size):
             served = members[counts[members] > done]
             sizes = np.minimum(counts[served] - done, size)
-            places = ranges(np.full(len(served), done), sizes)
-            origins = np.repeat(first[served], sizes) + places * stride
-            reached = training + np.minimum(done, counts - 1) * stride
-            own = np.zeros_like(counts)
-            own[served] = reached[served]
+            origins = origin(np.repeat(served, sizes), ranges(np.full(len(served), done), sizes))
+            pooled, own = panel.lengths.copy(), np.zeros_like(counts)
+            reached = origin(tested, np.minimum(done, counts[tested] - 1))
+            pooled[tested] = reached + lead - panel.starts[tested]
+            own[served] = pooled[served]
             if not panel.independent and len(panel.names) > 1:
                 pooled = _steps_until(panel, panel.instants[origins].min())
-            else:
-                pooled = np.where(counts > 0, reached, panel.lengths)
             cohort.append(Fold(origins, own, pooled))
         cohorts.append(cohort)
     return cohorts
+
+
+def _together(panel: Panel, test: int, stride: int, refit: int | None, reach: int | None) -> Cohort:
+    """Totals and their parts have the same origins: those of the longest series."""
+    place = int(np.argmax(panel.lengths))
+    longest, cohort = replace(panel.between(place, place + 1), totals={}), []
+    for fold in last_steps(longest, np.array([test]), stride, refit, reach)[0]:
+        lengths = panel.lengths[:, None] - (longest.lengths[0] - 1 - fold.origins)
+        origins = (panel.starts[:, None] + lengths - 1)[lengths > 0]
+        own = lengths[np.arange(len(lengths)), np.argmax(lengths > 0, axis=1)]
+        cohort.append(Fold(origins, own.clip(0), lengths[:, 0].clip(0)))
+    return cohort
+
+
+def _no_origins(panel: Panel, test: Ints) -> InputError:
+    longest = int(np.argmax(panel.lengths))
+    length, steps = int(panel.lengths[longest]), int(test[longest])
+    problem = f"is shorter than the horizon of {panel.horizon:,}. Lengthen it"
+    if steps >= length:
+        problem = "leaves none to train on. Shorten it or the horizon; a number here counts steps"
+    elif panel.issue:
+        problem = f"holds no issue time with {panel.horizon:,} steps after it. Lengthen it"
+    return InputError(
+        f"A test span of {steps:,} of the {length:,} steps {problem}.", ("backtest", "test")
+    )
 
 
 def _test_steps(panel: Panel, test: int | str | None, instant: Callable[[str], float]) -> Ints:
@@ -111,7 +177,7 @@ def _test_steps(panel: Panel, test: int | str | None, instant: Callable[[str], f
     if test is None or test.endswith("%"):
         share = Fraction((test or "20%")[:-1]) / 100
         steps = np.array([-(-length * share // 1) for length in panel.lengths.tolist()], np.int64)
-        return steps if test else np.maximum(steps, panel.horizon)
+        return steps if test else np.maximum(steps, shortest_test(panel))
     key = ("backtest", "test")
     with under(*key):
         before = _count(panel, panel.instants < instant(test))
@@ -136,8 +202,10 @@ def _held_out_series(panel: Panel, backtest: Backtest) -> Fold:
             "happened next. Use `test`; or if the series share no shocks, set "
         )
         raise InputError([problem, ("data", "independent"), "."], key)
-    spans = zip(panel.starts[tested], panel.ends[tested] - panel.horizon, strict=True)
-    origins = np.concatenate([np.arange(start, stop, backtest.stride) for start, stop in spans])
+    rows = panel.issues if panel.issue else np.arange(len(panel.values))
+    spans = rows.searchsorted([panel.starts[tested], panel.ends[tested] - panel.horizon]).T
+    stride = -(-backtest.stride // panel.spacing)
+    origins = np.concatenate([rows[start:stop:stride] for start, stop in spans])
     if not len(origins):
         raise InputError(f"They are no longer than the horizon of {panel.horizon:,}.", key)
     return Fold(origins, np.zeros_like(panel.lengths), np.where(tested, 0, panel.lengths))

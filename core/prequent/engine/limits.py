@@ -23,7 +23,7 @@ class Limits:
     """For each of `n` origins."""
 
     low: Floats
-    high: float
+    high: Floats
     whole: Mask
     """Whether every reading so far is a small whole number."""
 
@@ -40,21 +40,30 @@ class Limits:
             facts = shown(panel, origins) | earlier
             lows[floored(facts) & (task.range is None)] = 0
             whole = (facts & (_FRACTION | _LARGE) == 0) & bool(rounds)
-        return cls(lows, np.inf if high is None else high, whole)
+        highs = np.full(len(origins), np.inf if high is None else high)
+        if panel.totals:
+            # The range is that of a part, and a total may have any number of its parts so far.
+            counts = np.array([len(panel.totals.get(name, [name])) for name in panel.names])
+            counts = counts[panel.series_of(origins)]
+            lows, highs = np.minimum(lows, lows * counts), np.maximum(highs, highs * counts)
+        return cls(lows, highs, whole)
 
     def select(self, rows: Ints | slice) -> Limits:
-        return Limits(self.low[rows], self.high, self.whole[rows])
+        return Limits(self.low[rows], self.high[rows], self.whole[rows])
 
     def clipped(self, values: Floats) -> Floats:
         """Takes `(n, ...)`."""
-        if self.high == np.inf and not np.isfinite(self.low).any():
+        if not np.isfinite([self.low, self.high]).any():
             return values
-        return values.clip(self.low.reshape(-1, *[1] * (values.ndim - 1)), self.high)
+        shape = (-1, *[1] * (values.ndim - 1))
+        return values.clip(self.low.reshape(shape), self.high.reshape(shape))
 
     def rounded(self, values: Floats) -> Floats:
-        """Takes `(n, steps, k)`, and clips it too."""
+        """Takes `(n, ...)`, and clips it too."""
         if self.whole.any():
-            values = np.where(self.whole[:, None, None], np.rint(values) + 0.0, values)
+            values = np.where(
+                self.whole.reshape(-1, *[1] * (values.ndim - 1)), np.rint(values) + 0.0, values
+            )
         return self.clipped(values)
 
 

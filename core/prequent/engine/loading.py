@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from prequent.contracts.loader import Dataset, Loader, Request
 from prequent.contracts.plugin import Plugins
 from prequent.discovery.part import Part
-from prequent.errors import PluginError
+from prequent.engine.totals import with_totals
+from prequent.errors import PluginError, under
 from prequent.spec.data import Data
 
 
@@ -27,4 +28,8 @@ def load_dataset(request: Request) -> Dataset:
             f"The loader {request.data.loader.name!r} did not give each series once, with a row "
             "for each of its steps and for the horizon."
         )
-    return dataset
+    if not request.data.totals:
+        return dataset
+    with under("data", "totals"):
+        whole, notes = with_totals(panel, request.data)
+    return Dataset([lambda: whole], dataset.layout, (*dataset.notes, *notes))

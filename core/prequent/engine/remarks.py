@@ -17,7 +17,7 @@ from prequent.panel import Panel
 from prequent.spec.forecaster import Forecaster
 from prequent.spec.run import Run
 
-_WINDOW_OPTIONS = ("window", "strategy", "anchor", "level", "scale")
+_WINDOW_OPTIONS = ("window", "strategy", "anchor", "level", "scale", "features")
 
 
 def remarks(
@@ -31,6 +31,8 @@ def remarks(
             f"No season is used: the clock's, of {panel.periods[0]:,} steps, takes "
             f"{SEASONS_NEEDED} seasons to train on, and there are {task.length:,} steps.",
         )
+    if task.sparse and task.predict == "value" and not run.metrics:
+        yield Note("", "Most readings are 0, so forecasts aim at the mean and `rmsse` ranks them.")
     if run.data.range is None and (
         count := np.isfinite(Limits.of(panel, panel.ends - 1, task).low).sum()
     ):

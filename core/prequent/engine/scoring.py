@@ -31,8 +31,9 @@ def ranking(specs: Sequence[PluginSpec], task: Task, registry: Plugins) -> list[
     ]
     leader = next((metric for metric in metrics if metric.plugin.better), None)
     if leader is None:
-        default = PluginSpec(name="accuracy" if task.predict == "direction" else "mae")
-        leader = Part.build(registry, Metric, default, "metrics")
+        # Where most readings are 0, absolute error rewards forecasting nothing.
+        default = "accuracy" if task.predict == "direction" else "rmsse" if task.sparse else "mae"
+        leader = Part.build(registry, Metric, PluginSpec(name=default), "metrics")
     ordered = [leader, *(metric for metric in metrics if metric is not leader)]
     return [metric.prepared(task) for metric in ordered]
 

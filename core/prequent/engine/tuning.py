@@ -49,7 +49,9 @@ def tuning_folds(training: Panel, folds: int) -> list[Cohort]:
     test = training.lengths // 2
     origins = int(test.max()) - max(training.horizon, 1) + 1
     try:
-        return last_steps(training, test, refit=max(1, math.ceil(origins / folds)))
+        return last_steps(
+            training, test, refit=max(1, math.ceil(origins / training.spacing / folds))
+        )
     except InputError:
         raise InputError(
             f"Tuning tests on the later half of the training span, {test.max():,} steps, which is "

@@ -9,7 +9,7 @@ import numpy as np
 from prequent.contracts.context import Context
 from prequent.contracts.plugin import Task
 from prequent.engine.driver import inner_backtest
-from prequent.engine.folds import Cohort, last_steps
+from prequent.engine.folds import Cohort, last_steps, shortest_test
 from prequent.engine.scoring import baselines, overall_loss, tuning_metric
 from prequent.errors import InputError, PluginError
 from prequent.panel import Panel
@@ -32,11 +32,12 @@ def yardsticks(
     sample = series[:: math.ceil(len(series) / _MOST_SERIES)]
     training = panel.cut(np.where(np.isin(np.arange(len(lengths)), sample), lengths, 0))
     task, metric = context.task, tuning_metric(context)
-    test = np.maximum(training.lengths // 2, len(task.steps))
+    test = np.maximum(training.lengths // 2, max(shortest_test(training), 1))
 
     def loss(spec: Forecaster) -> float:
         try:
-            folds = last_steps(training, test, _stride(int(test.sum()) * len(task.steps)))
+            forecasts = int(test.sum()) * len(task.steps) // training.spacing + 1
+            folds = last_steps(training, test, _stride(forecasts) * training.spacing)
             outcomes = inner_backtest(spec, training, folds, replace(context, cluster=None))
             return float(f"{overall_loss(metric, outcomes):.12g}")
         except (InputError, PluginError):

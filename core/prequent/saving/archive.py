@@ -16,7 +16,7 @@ from prequent.saving.atomic import replacing
 from prequent.saving.migrations import MIGRATIONS
 from prequent.saving.states import Codec
 
-FORMAT = 2
+FORMAT = 3
 _MANIFEST = "manifest.json"
 _ARRAYS = "arrays.safetensors"
 

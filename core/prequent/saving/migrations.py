@@ -50,5 +50,23 @@ def _fit_from_1(fit: Manifest) -> Manifest:
     return {"spec": fit["spec"], "task": fit["task"], "state": _state_from_1({"dict": state})}
 
 
-MIGRATIONS: dict[int, Callable[[Manifest], Manifest]] = {1: _from_1}
+def _from_2(manifest: Manifest) -> Manifest:
+    if manifest["holds"] != "forecaster":
+        return manifest
+    return manifest | {"reconciler": None, "forecaster": _state_from_2(manifest["forecaster"])}
+
+
+def _state_from_2(state: Any) -> Any:
+    """A window model had no features, and made no forecast for a series shorter than it reads."""
+    match state:
+        case list():
+            return [_state_from_2(each) for each in state]
+        case {"spec": _, "task": _, "state": {"dict": {"heads": _} as content}}:
+            return state | {"state": {"dict": content | {"features": [], "grown": None}}}
+        case dict():
+            return {key: _state_from_2(each) for key, each in state.items()}
+    return state
+
+
+MIGRATIONS: dict[int, Callable[[Manifest], Manifest]] = {1: _from_1, 2: _from_2}
 """By the format that each starts from."""

@@ -40,6 +40,9 @@ class Data(Section):
     series: str | tuple[str, ...] | None = None
     """The column that names the series, where one table holds many. Several, as in
     `[store, item]`, give names such as `north/tea`. Left out: `unique_id`, beside `ds`."""
+    totals: tuple[tuple[str, ...], ...] = ()
+    """Sums to add as series, each by some of the `series` columns: `[[], [store]]` adds the sum of
+    all, `*/*`, and one for each store, such as `north/*`."""
     independent: bool | None = None
     """The series' clocks are unrelated, as in a competition or a set of lab runs, so one's later
     steps may be learned from before another's are forecast. Left out: with no time column."""
@@ -51,6 +54,9 @@ class Data(Section):
     """Columns with one value for each series."""
     calendar: tuple[Literal["hour", "weekday", "month"], ...] = ()
     """Inputs made from the local time of each step."""
+    holidays: str | None = None
+    """A country such as `DE`, a subdivision such as `AU-VIC` or an exchange such as `NYSE`. Its
+    holidays and the days around them become `known` columns."""
     frequency: str | None = None
     """The clock: a pandas frequency such as `30min`, `D` or `MS`, a number for numeric time, or
     `rows` for one step a row. Inferred when left out."""
@@ -102,6 +108,12 @@ class Data(Section):
         names = value if value is None else cls._names(value)
         return names[0] if isinstance(names, list) and len(names) == 1 else names
 
+    @field_validator("totals", mode="before")
+    @classmethod
+    def _groupings(cls, value: Any) -> Any:
+        groups = cls._names(value)
+        return [cls._names(each) for each in groups] if isinstance(groups, list) else groups
+
     @field_validator("missing", mode="before")
     @classmethod
     def _codes(cls, value: Any) -> Any:
@@ -143,6 +155,10 @@ class Data(Section):
             raise InputError("Set `frequency` to the step to resample to.", ("resample",))
         if self.gaps == "zero" and self.frequency == "rows":
             raise InputError("On the clock `rows`, no step lacks a row. Remove it.", ("gaps",))
+        for place, columns in enumerate(self.totals):
+            for name in set(columns) - set(self.series_columns):
+                remedy = suggest(name, self.series_columns) if self.series else "Name it there."
+                raise InputError(f"{name!r} is not under `series`. {remedy}", ("totals", place))
         return self
 
     @property

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from prequent.errors import InputError
+from prequent.spec.schedule import duration
 from prequent.spec.section import PluginSpec, Section, validate
 
 MAX_WINDOW = 20_000
@@ -24,6 +25,11 @@ class Forecaster(Section):
     """The model."""
     window: int | None = Field(default=None, ge=1, le=MAX_WINDOW)
     """Steps that a window model sees. Follows from the season, the horizon and the length."""
+    train: Annotated[int, Field(ge=2)] | str | None = None
+    """Train on only the latest so many steps of each series, or a duration such as `730d`, in
+    `min`, `h`, `d`, `w` or `y`. Left out: on all."""
+    features: Several[PluginSpec] = ()
+    """Further inputs for a window model, computed from what is known at each origin."""
     transforms: Several[PluginSpec] = ()
     """Cleaners and scalers, applied in order."""
     decomposer: PluginSpec | None = None
@@ -47,6 +53,13 @@ class Forecaster(Section):
     """A tuner, which searches any of these options inside the training span."""
     lookahead: Several[Literal["decomposition", "transforms", "inputs"]] = ()
     """Let these stages see the future, to reproduce a study. Never ranked, chosen or saved."""
+
+    @field_validator("train")
+    @classmethod
+    def _a_span(cls, train: int | str | None) -> int | str | None:
+        if isinstance(train, str):
+            duration(train)
+        return train
 
     @model_validator(mode="before")
     @classmethod

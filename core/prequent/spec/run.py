@@ -14,6 +14,7 @@ from prequent.errors import InputError
 from prequent.spec import runfile
 from prequent.spec.data import Data
 from prequent.spec.forecaster import Forecaster, Several
+from prequent.spec.schedule import recurrence
 from prequent.spec.section import PluginSpec, Section, explain, validate
 
 MAX_HORIZON = 10_000
@@ -29,7 +30,7 @@ class Backtest(Section):
     test_series: Several[str] = ()
     """Instead of `test`: train on the other series, and test on these."""
     stride: int = Field(default=1, ge=1)
-    """Steps from one origin to the next."""
+    """Steps from one origin to the next; with `issue`, rounded up to whole days or weeks."""
     refit: Literal["never"] | Annotated[int, Field(ge=1)] = "never"
     """Fit again every so many origins."""
 
@@ -92,6 +93,10 @@ class Run(Section):
     """The data."""
     horizon: int = Field(ge=0, le=MAX_HORIZON)
     """Steps to forecast. 0 estimates the present from the `past` columns, without the target."""
+    gap: int = Field(default=0, ge=0, le=MAX_HORIZON)
+    """Steps between the origin and the first one forecast. `step` still counts from the origin."""
+    issue: str | None = None
+    """Origins fall only at this local time: `09:00`, `Mon` or `Mon 09:00`."""
     predict: Literal["value", "direction"] = "value"
     """The value, or its direction: 1 if above the last value known, else 0."""
     season: int | None = Field(default=None, ge=1)
@@ -103,13 +108,16 @@ class Run(Section):
     )
     """Forecasters by name, `auto` if left out. The baselines are added."""
     metrics: Several[PluginSpec] = ()
-    """The first ranks the forecasters. Left out: `mae`, or `accuracy` for direction."""
+    """The first ranks the forecasters. Left out: `mae`; `rmsse` where most training readings
+    are zero; `accuracy` for direction."""
     levels: Several[float] = ()
     """Interval levels in percent, such as `[80, 95]`."""
     quantiles: Several[Annotated[float, Field(ge=0.001, le=0.999)]] = ()
     """Probabilities, such as `[0.05, 0.5, 0.95]`: the columns `q0.05`, `q0.5` and `q0.95`."""
     questions: dict[str, Asked] = Field(default_factory=dict)
     """Questions about the whole path, by name."""
+    reconcile: PluginSpec | None = None
+    """How totals and their parts are made to add up, or `none`. Left out, with `totals`: `mint`."""
     seed: int = Field(default=0, ge=0, lt=2**31)
     """The only source of randomness."""
     observers: Several[PluginSpec] = ()
@@ -126,6 +134,13 @@ class Run(Section):
                 super().__init__(**keys)
             except ValidationError as error:
                 raise explain(type(self), keys, error) from None
+
+    @field_validator("issue")
+    @classmethod
+    def _a_time(cls, issue: str | None) -> str | None:
+        if issue is not None:
+            recurrence(issue)
+        return issue
 
     @field_validator("levels")
     @classmethod
@@ -144,6 +159,15 @@ class Run(Section):
     def _check(self) -> Self:
         if self.predict == "direction" and self.horizon == 0:
             raise InputError("A direction needs a horizon of 1 or more.", ("horizon",))
+        for key in ("gap", "issue"):
+            if getattr(self, key) and not self.horizon:
+                raise InputError("It needs a horizon of 1 or more. Remove it.", (key,))
+        if self.data.totals:
+            if self.predict == "direction" or not self.horizon or self.backtest.test_series:
+                problem = "Totals cannot go with a direction, horizon 0 or `test_series`."
+                raise InputError(problem, ("data", "totals"))
+        elif self.reconciler:
+            raise InputError(["Name the sums under ", ("data", "totals"), "."], ("reconcile",))
         for key in ("levels", "quantiles", "questions"):
             if self.predict == "direction" and getattr(self, key):
                 raise InputError(f"A direction has only a probability. Remove `{key}`.", (key,))
@@ -157,6 +181,16 @@ class Run(Section):
                     "This name belongs to a baseline. Choose another.", ("forecasters", name)
                 )
         return self
+
+    @property
+    def reach(self) -> int:
+        """The furthest step that is forecast."""
+        return self.gap + self.horizon
+
+    @property
+    def reconciler(self) -> PluginSpec | None:
+        spec = self.reconcile or PluginSpec(name="mint" if self.data.totals else "none")
+        return None if spec.name == "none" else spec
 
     @classmethod
     def from_yaml(cls, path: str | PathLike[str]) -> Self:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from prequent.contracts.decomposer import Decomposer
+from prequent.contracts.feature import Feature
 from prequent.contracts.model import HistoryModel, Model, WindowModel
 from prequent.contracts.plugin import Plugins, Task
 from prequent.contracts.strategy import Strategy
@@ -15,6 +16,7 @@ from prequent.stages.blind import Blind, Categories, Present
 from prequent.stages.checked import ByComponent, Checked
 from prequent.stages.direction import Direction, Likelier
 from prequent.stages.lookahead import PeekingInputs, TransformedOnAll, WholeSeries
+from prequent.stages.recent import Recent
 from prequent.stages.restrained import Restrained
 from prequent.stages.series import Batched, PerSeries, Pooled
 from prequent.stages.stage import Leaf, Stage
@@ -45,6 +47,8 @@ def build(spec: Forecaster, task: Task, registry: Plugins) -> Pooled:
         stage = Present(inner=stage)
     if task.categories:
         stage = Categories(inner=stage)
+    if spec.train:
+        stage = Recent(inner=stage, span=spec.train)
     if not spec.lookahead:
         stage = Blind(inner=stage)
     if model.plugin.pooled if spec.pool is None else spec.pool:
@@ -63,10 +67,22 @@ def _leaf(spec: Forecaster, model: Part[Any], task: Task, registry: Plugins) -> 
     if decomposer and (composite(model.plugin) or not task.horizon):
         remedy = "Give it to the members." if task.horizon else "Horizon 0 hides the target."
         raise InputError(f"A decomposer cannot be used here. {remedy}", ("decomposer",))
-    design = Design(spec, task, decomposer, windowed)
-    if not model.plugin.classifies or design.separate or (windowed and strategy.plugin.feeds_back):
+    fed = windowed and strategy.plugin.feeds_back
+    features: tuple[Part[Feature], ...] = tuple(
+        Part.build(registry, Feature, each, "features", index)
+        for index, each in enumerate(spec.features)
+    )
+    design = Design(spec, task, decomposer, windowed, features if windowed else (), fed)
+    if not model.plugin.classifies or design.separate or fed:
         design = replace(design, task=replace(task, predict="value"))
-    if task.own_quantiles and (design.separate or (windowed and strategy.plugin.feeds_back)):
+    # Unscaled changes from a stated anchor can be counts too, as those of a meter are.
+    as_written = not spec.scale and "anchor" in spec.model_fields_set
+    if windowed and model.plugin.takes_counts and not (design.classifies or as_written):
+        if design.separate:
+            problem = "Components can be negative, which this model's loss does not allow."
+            raise InputError(f"{problem} Use `inputs`.", ("components",))
+        design = replace(design, spec=spec.model_copy(update={"anchor": "none"}), counts=True)
+    if task.own_quantiles and (design.separate or fed):
         problem = "A model's quantiles cannot be fed back, or added up over components."
         raise InputError(f"{problem} Use `conformal`.", ("interval",))
     split = WholeSeries if "decomposition" in spec.lookahead else Components

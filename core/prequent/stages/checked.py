@@ -37,18 +37,26 @@ class Checked(Leaf):
                 "Use a window model, such as ridge.",
                 ("model",),
             )
-        return self.but(task=task, model=self.model.prepared(task)).refuse_short()
+        return self.but(task=task, model=self.model.prepared(self._whole(task))).refuse_short()
+
+    def _whole(self, task: Task) -> Task:
+        """A model forecasts through the gap, unless it leaves the forecasting to members."""
+        return replace(task, gap=0) if task.gap and not self.model.plugin.composite else task
 
     def fit(self, histories: Histories, context: Context) -> State:
         # A batched model's series end at different times, which a member could learn across.
         training = None if self.model.plugin.batched else histories.panel.cut(histories.spans)
+        histories = histories.facing(self._whole(histories.task))
         with self.model.blamed():
-            return self.model.plugin.fit(histories, replace(context, training=training))
+            return self.model.plugin.fit(histories, replace(histories.context, training=training))
 
     def forecast(self, state: State, histories: Histories) -> Forecast:
+        task = self._whole(self.task)
         with self.model.blamed():
-            answer = self.model.plugin.predict(state, histories)
-        forecast = checked(self.model, answer, (len(histories), len(self.task.steps)), self.task)
+            answer = self.model.plugin.predict(state, histories.facing(task))
+        forecast = checked(self.model, answer, (len(histories), len(task.steps)), task)
+        if task is not self.task:
+            forecast = forecast.changed(lambda each: each[:, self.task.gap :])
         reasons = {
             name: f"{self.model} made no forecast. {forecast.reasons.get(name, '')}".strip()
             for name in dict.fromkeys(histories.select(forecast.failed).series)

@@ -33,7 +33,7 @@ class Restrained(Wrapper):
         for series, rows in panel.runs(origins) if learned else ():
             start = panel.starts[series]
             readings = panel.values[start : origins[rows.stop - 1] + 1, 0]
-            _restrain(values[rows], readings, origins[rows] - start, learned)
+            _restrain(values[rows], readings, origins[rows] - start, learned, histories.task.gap)
         shift = (values - forecast.point)[:, :, None]
         return replace(
             forecast.changed(lambda each: each + shift, ("quantiles", "paths")), point=values
@@ -46,7 +46,7 @@ class Restrained(Wrapper):
         return saved["caution"], super().restore(saved)[1]
 
 
-def _restrain(forecasts: Floats, values: Floats, origins: Ints, caution: int) -> None:
+def _restrain(forecasts: Floats, values: Floats, origins: Ints, caution: int, gap: int) -> None:
     """One series, in place. Each origin's bounds come from the readings up to it."""
     times = np.flatnonzero(~np.isnan(values))
     readings = values[times]
@@ -63,7 +63,7 @@ def _restrain(forecasts: Floats, values: Floats, origins: Ints, caution: int) ->
         for row in range(*np.searchsorted(origins, [times[jump], times[jump] + caution])):
             seen = np.searchsorted(times, origins[row], side="right")
             others = np.delete(readings[:seen], jump)
-            ahead = origins[row] - times[seen - 1] + np.arange(1, forecasts.shape[1] + 1)
+            ahead = origins[row] - times[seen - 1] + gap + np.arange(1, forecasts.shape[1] + 1)
             low = np.minimum(others.min() + min(slope, 0) * ahead, readings[jump])
             high = np.maximum(others.max() + max(slope, 0) * ahead, readings[jump])
             forecasts[row] = forecasts[row].clip(low, high)

@@ -7,7 +7,7 @@ from typing import Any, Self, cast
 import numpy as np
 from pydantic import ConfigDict
 
-from prequent.arrays import Mask
+from prequent.arrays import Ints, Mask
 from prequent.contracts.context import Context
 from prequent.contracts.forecast import Forecast
 from prequent.contracts.histories import Histories
@@ -91,17 +91,21 @@ class Leaf(Stage):
     @property
     @abstractmethod
     def reads(self) -> int:
-        """Steps of history without which it makes no forecast."""
+        """Steps of history that a forecast reads."""
 
     @abstractmethod
     def forecast(self, state: State, histories: Histories) -> Forecast: ...
 
-    def ready(self, histories: Histories) -> Mask:
+    def ready(self, state: State, histories: Histories) -> Mask:
         """The origins with history enough, of which a cleaner has left at least one reading."""
         if not self.task.horizon:
             return np.ones(len(histories), bool)
         read = histories.filled.target.last[histories.origins] >= 0
-        return read & (histories.lengths >= self.reads)
+        return read & (histories.lengths >= self.needs(state, histories))
+
+    def needs(self, state: State, histories: Histories) -> Ints | int:
+        """The steps that each history must have."""
+        return self.reads
 
     def refuse_short(self) -> Self:
         if self.reads > self.task.longest:
@@ -113,7 +117,7 @@ class Leaf(Stage):
 
     def predict(self, state: State, histories: Histories) -> Forecast:
         histories = histories.facing(self.task)
-        ready = self.ready(histories)
+        ready = self.ready(state, histories)
         if ready.all():
             return self.forecast(state, histories)
         problem = (

@@ -12,7 +12,7 @@ from prequent.contracts.histories import Histories
 from prequent.contracts.plugin import State, Task
 from prequent.contracts.transform import Table, Transform
 from prequent.discovery.part import Part
-from prequent.errors import PluginError
+from prequent.errors import PluginError, listing
 from prequent.panel import Panel
 from prequent.stages.stage import Wrapper
 
@@ -48,6 +48,8 @@ class Transformed(Wrapper):
             values[start : start + len(table.values)] = table.values
         panel = replace(raw, values=values, columns=tuple(tables[0].columns))
         inward = Histories.at(panel, histories.origins, histories.context)
+        if histories.context.live:
+            _name_dropped(histories, inward)
         added = [place for place, name in enumerate(panel.columns) if name not in raw.columns]
         extend = partial(self._extended, learned, raw, panel, added, {})
         return replace(inward, extend=extend) if added else inward
@@ -112,6 +114,24 @@ class Transformed(Wrapper):
                 reach[series] = 4 * size
             extended[row] = table.values[-fed.shape[1] :, added]
         return dict(zip(added, np.moveaxis(extended, 2, 0), strict=True))
+
+
+def _name_dropped(raw: Histories, cleaned: Histories) -> None:
+    """Say which of the newest readings a forecast does without."""
+    panel = raw.panel
+    for column, kept in zip(
+        cleaned.panel.columns, (cleaned.filled.target, *cleaned.filled.past), strict=True
+    ):
+        if column not in panel.columns:
+            continue
+        readings = panel.values[:, panel.columns.index(column)]
+        for origin in raw.origins[kept.last[raw.origins] < raw.origins].tolist():
+            rows = np.arange(max(kept.last[origin] + 1, kept.first[origin]), origin + 1)
+            if len(rows := rows[~np.isnan(readings[rows])][::-1]):
+                cells = listing(f"{readings[row]:g} at {panel.times[row]}" for row in rows)
+                series = panel.names[panel.series_of(rows)[0]]
+                where = f" in {series!r}" * (series != panel.columns[0])
+                raw.note(f"A transform dropped the newest readings of {column!r}{where}: {cells}.")
 
 
 def _tables(panel: Panel) -> list[Table]:

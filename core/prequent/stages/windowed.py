@@ -1,9 +1,9 @@
 """Making a history model of a window model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from itertools import product
+from itertools import compress, product
 from typing import Any, Self, cast
 
 import numpy as np
@@ -16,15 +16,20 @@ from prequent.contracts.model import WindowModel, Windows
 from prequent.contracts.plugin import State, Task
 from prequent.contracts.strategy import Origins, Strategy
 from prequent.discovery.part import Part, identity
-from prequent.errors import InputError, PluginError
+from prequent.errors import InputError, PluginError, listing
+from prequent.panel import ranges
 from prequent.stages.stage import Leaf, checked
 from prequent.windows.components import Components
 from prequent.windows.design import Design
-from prequent.windows.examples import LazyExamples, fit_standards, training_origins
-from prequent.windows.inputs import Batch, Inputs
+from prequent.windows.examples import LazyExamples, fit_standards, spaced, training_origins
+from prequent.windows.inputs import Batch, Inputs, Learned
 from prequent.windows.level import returns_to_mean
 from prequent.windows.scales import Scales
 from prequent.windows.standard import Standard, Standards
+
+_FEWEST = 3
+"""Steps from which a new series is forecast."""
+_FEATURE_SAMPLE = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +43,7 @@ class Output:
 
 
 class Windowed(Leaf):
-    """Its state is the `level` key as settled, the scales, and the outputs of each head."""
+    """Its state is what it learned about its inputs, and the outputs of each head."""
 
     model: Part[WindowModel]
     strategy: Part[Strategy]
@@ -48,12 +53,35 @@ class Windowed(Leaf):
 
     @property
     def reads(self) -> int:
-        return max(self.split.depth(self.design), self.design.lag)
+        features = (each.plugin.reads for each in self.design.features)
+        return max(self.split.depth(self.design), self.design.lag, *features)
+
+    def needs(self, state: State, histories: Histories) -> Ints | int:
+        """What other series taught the model also serves a new one."""
+        if state[0].grown is None or histories.lengths.min() >= self.reads:
+            return self.reads
+        panel, grown = histories.panel, set(state[0].grown)
+        new = np.array([name not in grown for name in panel.names])[
+            panel.series_of(histories.origins)
+        ]
+        padded = histories.select(
+            new & (histories.lengths < self.reads) & (histories.lengths >= _FEWEST)
+        )
+        if len(padded):
+            histories.note(
+                f"New series are forecast from fewer than the {self.reads:,} steps that it reads: "
+                f"{listing(dict.fromkeys(padded.series))}."
+            )
+        return np.where(new, min(_FEWEST, self.reads), self.reads)
+
+    def _planning(self, task: Task) -> Task:
+        """A strategy knows no gap. It steps through it if it feeds back, and else starts after."""
+        return replace(task, horizon=task.horizon - task.gap * (not self.design.fed), gap=0)
 
     def prepare(self, task: Task) -> Self:
         if self.design.spec.anchor == "season" and task.horizon and not task.season:
             raise InputError("There is no season to anchor on. Set `season`.", ("anchor",))
-        model, strategy = self.model.prepared(task), self.strategy.prepared(task)
+        model, strategy = self.model.prepared(task), self.strategy.prepared(self._planning(task))
         ready = self.but(
             task=task, model=model, strategy=strategy, design=self.design.prepared(task)
         )
@@ -71,13 +99,28 @@ class Windowed(Leaf):
         training, level = histories.panel.cut(lengths), design.spec.level
         if level is None:
             level = bool(design.lag) and returns_to_mean(training, self.task.season or 1)
-        scales = Scales.fit(training, design.lag) if design.spec.scale else Scales.neutral(training)
-        inputs = self._inputs(level, scales, histories)
+        if design.counts and (training.values[:, 0] < 0).any():
+            problem = f"{self.model} has a loss for amounts, but some readings are negative."
+            raise InputError(
+                f"{problem} Use another loss, or no transform that centres them.", ("model",)
+            )
+        scales = Scales.neutral(training)
+        if design.spec.scale:
+            scales = Scales.fit(training, design.lag, self.reads)
+        grown = list(compress(training.names, training.lengths >= self.reads))
+        learned = Learned(level, scales, (), grown if len(training.names) > 1 else None)
+        learned = learned._replace(features=self._features(learned, histories))
+        inputs = self._inputs(learned, histories)
         groups = self._groups(inputs, lengths)
         names = inputs.components.names if inputs.components and design.separate else ()
         components: list[int | None] = [*range(len(names))] or [None]
         keys = design.spec.model_dump(include={"anchor", "scale", "components"})
-        parts = (self.model, design.decomposer, design.window, level, keys, self.split, self.reader)
+        keys |= {
+            "level": level,
+            "features": design.features,
+            "fed": bool(design.fed and self.task.issue),
+        }
+        parts = (self.model, design.decomposer, design.window, keys, self.split, self.reader)
         key = (histories.panel.digest, lengths.tobytes(), self.task, context.seed, identity(parts))
 
         def learn(job: tuple[tuple[int, ...], int | None]) -> Output:
@@ -89,15 +132,18 @@ class Windowed(Leaf):
             return own.once((key, job), partial(self._output, inputs, lengths, steps, component))
 
         outputs = iter(context.map(learn, product(groups, components)))
-        return level, scales, [[next(outputs) for _ in components] for _ in groups]
+        return learned, [[next(outputs) for _ in components] for _ in groups]
 
     def forecast(
         self, state: State, histories: Histories, alter: Callable[[Windows], Windows] | None = None
     ) -> Forecast:
         """`alter` changes the model's inputs, to measure what they contribute."""
-        level, scales, outputs = state
-        inputs = self._inputs(level, scales, histories)
-        strategy, own = self.strategy, not (self.strategy.plugin.feeds_back or self.design.separate)
+        inputs, outputs, task = (
+            self._inputs(state[0], histories),
+            state[1],
+            self._planning(self.task),
+        )
+        strategy, own = self.strategy, not (self.design.fed or self.design.separate)
 
         def predict(chunk: Ints) -> Forecast:
             batch, made = Batch(inputs, chunk), dict[int, Floats]()
@@ -112,8 +158,9 @@ class Windowed(Leaf):
             def arranged(layer: int) -> Floats:
                 heads = [partial(head, place, layer) for place in range(len(outputs))]
                 with strategy.blamed():
-                    values = strategy.plugin.predict(heads, batch, self.task)
-                return strategy.checked(values, (len(chunk), len(self.task.steps)))
+                    values = strategy.plugin.predict(heads, batch, task)
+                values = strategy.checked(values, (len(chunk), len(task.steps)))
+                return values[:, -len(self.task.steps) :]
 
             # The strategy arranges each quantile as it does the point. Fed back or added up over
             # components, quantiles would no longer be what they say.
@@ -124,7 +171,7 @@ class Windowed(Leaf):
         return Forecast.joined(histories.context.map(predict, inputs.chunks(histories.origins)))
 
     def settled(self, state: State) -> dict[str, Any]:
-        own = {"model": self.model.spec, "strategy": self.strategy.spec, "level": state[0]}
+        own = {"model": self.model.spec, "strategy": self.strategy.spec, "level": state[0].level}
         keys = self.design.spec.model_dump(include={"anchor", "scale", "components"})
         return {**keys, **own, **self.design.settled()}
 
@@ -133,7 +180,14 @@ class Windowed(Leaf):
             saved = {"standards": asdict(each.standards), "state": self.model.dumped(each.state)}
             return {"steps": each.steps, "component": each.component, **saved}
 
-        return {"scales": asdict(state[1]), "heads": [list(map(output, h)) for h in state[2]]}
+        learned, heads = state
+        features = zip(self.design.features, learned.features, strict=True)
+        return {
+            "scales": asdict(learned.scales),
+            "features": [part.dumped(each) for part, each in features],
+            "grown": learned.grown,
+            "heads": [list(map(output, head)) for head in heads],
+        }
 
     def restore(self, saved: State) -> State:
         def output(each: dict[str, Any]) -> Output:
@@ -142,25 +196,42 @@ class Windowed(Leaf):
             return Output(tuple(each["steps"]), each["component"], standards, state)
 
         scales = Scales(tuple(saved["scales"]["names"]), saved["scales"]["numbers"])
-        return self.design.spec.level, scales, [list(map(output, h)) for h in saved["heads"]]
+        pairs = zip(self.design.features, saved["features"], strict=True)
+        features = [part.restored(each) for part, each in pairs]
+        learned = Learned(bool(self.design.spec.level), scales, features, saved["grown"])
+        return learned, [list(map(output, head)) for head in saved["heads"]]
 
-    def _inputs(self, level: bool, scales: Scales, histories: Histories) -> Inputs:
+    def _features(self, learned: Learned, histories: Histories) -> list[State]:
+        states = []
+        for part in self.design.features:
+            inputs = self._inputs(learned, histories)
+            counts = np.maximum(histories.spans - self.task.horizon, histories.spans > 0)
+            sample = spaced(ranges(histories.panel.starts, counts), _FEATURE_SAMPLE)
+            with part.blamed():
+                states.append(part.plugin.fit(Batch(inputs, sample).view(self.task.steps)))
+        return states
+
+    def _inputs(self, learned: Learned, histories: Histories) -> Inputs:
         design = self.design
         split = (
             self.split(design, histories.filled, histories.context) if design.decomposer else None
         )
-        return self.reader(design, self.reads, level, histories, scales, split)
+        return self.reader(design, self.reads, learned, histories, split)
 
     def _groups(self, inputs: Inputs, lengths: Ints) -> list[tuple[int, ...]]:
-        strategy, task = self.strategy, self.task
+        strategy, task = self.strategy, self._planning(self.task)
+
+        def shifted(steps: Sequence[int]) -> tuple[int, ...]:
+            return tuple(step + self.task.horizon - task.horizon for step in steps)
+
         with strategy.blamed():
             planned = strategy.plugin.plan(
-                task, lambda steps: len(training_origins(inputs, lengths, steps))
+                task, lambda steps: len(training_origins(inputs, lengths, shifted(steps)))
             )
             groups = [tuple(int(step) for step in steps) for steps in planned]
         if not groups or not all(steps and set(steps) <= set(task.steps) for steps in groups):
             raise PluginError(f"{strategy} planned {groups}, which are not steps of the horizon.")
-        return groups
+        return list(map(shifted, groups))
 
     def _output(
         self,

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from prequent.contracts.decomposer import Decomposer
+from prequent.contracts.feature import Feature
 from prequent.contracts.plugin import Task
 from prequent.discovery.part import Part
 from prequent.lazy import lazy
@@ -19,13 +20,23 @@ class Design:
     task: Task
     decomposer: Part[Decomposer] | None
     windowed: bool
+    features: tuple[Part[Feature], ...] = ()
+    fed: bool = False
+    """Whether its strategy feeds forecasts back."""
+    counts: bool = False
+    """Whether the target is measured from 0, in units of its mean."""
 
     def prepared(self, task: Task) -> Self:
         decomposer = self.decomposer and self.decomposer.prepared(task)
-        return replace(self, task=task, decomposer=decomposer)
+        features = tuple(each.prepared(task) for each in self.features)
+        return replace(self, task=task, decomposer=decomposer, features=features)
 
     def settled(self) -> dict[str, Any]:
-        return {"window": self.window, "decomposer": self.decomposer and self.decomposer.spec}
+        return {
+            "window": self.window,
+            "decomposer": self.decomposer and self.decomposer.spec,
+            "features": tuple(each.spec for each in self.features),
+        }
 
     @property
     def separate(self) -> bool:

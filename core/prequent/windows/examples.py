@@ -15,6 +15,7 @@ from prequent.windows.standard import Standard, Standards
 MAX_NUMBERS = 40_000_000
 _INPUT_SAMPLE = 1024
 _TARGET_SAMPLE = 2**18
+_FEWEST_ISSUES = 50
 
 
 def training_origins(inputs: Inputs, lengths: Ints, steps: Sequence[int]) -> Ints:
@@ -28,7 +29,15 @@ def training_origins(inputs: Inputs, lengths: Ints, steps: Sequence[int]) -> Int
         usable[: len(real) - step] &= real[step:]
     if panel.horizon:
         usable &= inputs.filled.target.last >= 0
-    return origins[usable[origins]]
+    origins = origins[usable[origins]]
+    if inputs.design.counts and (sold := inputs.scale(origins).unit[:, 0] > 0).any():
+        # In units of its mean, a series that is all 0 has nothing to teach.
+        origins = origins[sold]
+    if panel.issue and not inputs.design.fed:
+        # At one time of day, each input and each step always means the same hour.
+        issued = np.intersect1d(origins, panel.issues, assume_unique=True)
+        return issued if len(issued) >= _FEWEST_ISSUES else origins
+    return origins
 
 
 @dataclass(frozen=True)
@@ -86,30 +95,32 @@ def fit_standards(
 ) -> Standards:
     """Standards from the training rows: all of them for the user's columns, else a sample."""
     design, panel = inputs.design, inputs.panel
-    sample = _spaced(origins, max(2, min(_INPUT_SAMPLE, 2**22 // inputs.width)))
+    sample = spaced(origins, max(2, min(_INPUT_SAMPLE, 2**22 // inputs.width)))
     windows = Batch(inputs, sample).windows(steps, component)
     outputs = Standard.neutral(len(steps))
     if not design.spec.scale:
         parts = (windows.sequence, windows.ahead, windows.static)
         sequence, ahead, static = (Standard.neutral(part.shape[-1]) for part in parts)
         return Standards(sequence, ahead, static, outputs)
-    if not design.classifies:
-        chosen = _spaced(origins, max(_INPUT_SAMPLE, _TARGET_SAMPLE // len(steps)))
+    if not (design.classifies or design.counts):
+        chosen = spaced(origins, max(_INPUT_SAMPLE, _TARGET_SAMPLE // len(steps)))
         chunks = [Batch(inputs, each).targets(steps, component) for each in inputs.chunks(chosen)]
         fit = Standard.of_targets if len(chosen) == len(origins) else Standard.of_sample
         outputs = fit(np.concatenate(chunks))
     known = Standard.of_columns(panel.known[ranges(panel.starts, lengths)])
     scaled = windows.sequence.shape[2] - len(panel.known_columns)
+    features = len(inputs.names(component)[2])
     return Standards(
         Standard.of_sample(windows.sequence[:, :, :scaled]) + known,
         known + Standard.neutral(panel.calendar.shape[1]),
         Standard.of_columns(panel.static[lengths > 0])
-        + Standard.of_sample(windows.static[:, len(panel.static_columns) :]),
+        + Standard.of_sample(windows.static[:, len(panel.static_columns) : features])
+        + Standard.of_columns(windows.static[:, features:]),
         outputs,
     )
 
 
-def _spaced(origins: Ints, most: int) -> Ints:
+def spaced(origins: Ints, most: int) -> Ints:
     if len(origins) <= most:
         return origins
     return origins[np.linspace(0, len(origins) - 1, most).astype(np.int64)]

@@ -4,18 +4,32 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from prequent.arrays import Floats, Ints
 from prequent.contracts.histories import Histories
 from prequent.contracts.model import Windows
+from prequent.contracts.plugin import State
 from prequent.lazy import lazy
 from prequent.windows.components import Components
 from prequent.windows.design import Design
+from prequent.windows.features import Known, computed
 from prequent.windows.scales import Scale, Scales, inverse
 
 _NUMBERS_AT_ONCE = 2**20
+
+
+class Learned(NamedTuple):
+    """What a fit has settled about its inputs."""
+
+    level: bool
+    scales: Scales
+    features: Sequence[State]
+    grown: Sequence[str] | None
+    """The training series that filled a window. Any other may be new, and has its window padded.
+    None where no series is."""
 
 
 class Inputs:
@@ -25,14 +39,14 @@ class Inputs:
         self,
         design: Design,
         depth: int,
-        level: bool,
+        learned: Learned,
         histories: Histories,
-        scales: Scales,
         components: Components | None,
     ) -> None:
-        self.design, self.depth, self.level, self.components = design, depth, level, components
+        self.design, self.depth, self.learned, self.components = design, depth, learned, components
         self.panel, self.filled, self.extend = histories.panel, histories.filled, histories.extend
-        self._scales = scales.table(self.panel, design.lag)
+        self._scales = learned.scales.table(self.panel, design.lag)
+        self._any = histories.origins[-1:]
 
     def shift(self, steps: Sequence[int]) -> int:
         """How far past the origin the `past` columns are read."""
@@ -41,7 +55,10 @@ class Inputs:
     def scale(self, origins: Ints) -> Scale:
         numbers, base, moving = self._scales
         series = self.panel.series_of(origins)
-        return Scale(numbers[base[series] + moving[series] * (origins - self.panel.starts[series])])
+        scale = Scale(
+            numbers[base[series] + moving[series] * (origins - self.panel.starts[series])]
+        )
+        return scale.from_zero() if self.design.counts and self.design.spec.scale else scale
 
     @lazy
     def shares(self) -> Floats:
@@ -51,14 +68,15 @@ class Inputs:
         shares: Floats = self.components.of(constant, 1)[0, 0]
         return shares
 
-    @property
+    @lazy
     def width(self) -> int:
         """About how many numbers one origin's inputs take."""
         panel, design = self.panel, self.design
         parts = len(self.components.names) if self.components else 0
-        ahead = len(design.task.steps) * (
+        ahead = max(panel.horizon, 1) * (
             1 + len(panel.known_columns) + int(panel.calendar.shape[1])
         )
+        ahead += len(Batch(self, self._any).features(design.task.steps)[1])
         return design.window * (len(panel.columns) + len(panel.known_columns) + parts) + ahead
 
     def names(self, component: int | None) -> tuple[list[str], ...]:
@@ -71,7 +89,9 @@ class Inputs:
         parts = list(map(own, self.components.names if self.components else ()))
         parts = parts if component is None else [parts[component]]
         itself = [target] if panel.horizon and component is None else []
-        levels = [*parts, *([own("level")] if self.level else [])] if self.design.lag else []
+        levels = (
+            [*parts, *([own("level")] if self.learned.level else [])] if self.design.lag else []
+        )
         return (
             [*itself, *parts, *past, *panel.known_columns],
             [*panel.known_columns, *["calendar"] * panel.calendar.shape[1]],
@@ -107,9 +127,43 @@ class Batch:
         if key not in self._built:
             self._built[key] = self._sequence_and_static(*key)
         sequence, static = self._built[key]
-        rows = self._now[:, None] + np.arange(min(1, max(steps)), max(steps) + 1)
+        rows = self.now[:, None] + np.arange(min(1, max(steps)), max(steps) + 1)
         ahead = np.concatenate([self.inputs.filled.known[rows], panel.calendar[rows]], axis=2)
-        return Windows(sequence, ahead, static, self.inputs.names(component))
+        names, (features, named) = self.inputs.names(component), self.features(steps)
+        static = np.concatenate([static, *features], axis=1) if features else static
+        return Windows(sequence, ahead, static, (*names[:2], names[2] + named))
+
+    def view(self, steps: Sequence[int]) -> Known:
+        return Known(self, self.inputs.filled, np.array(steps))
+
+    def features(self, steps: Sequence[int]) -> tuple[list[Floats], list[str]]:
+        parts, states = self.inputs.design.features, self.inputs.learned.features
+        return computed(parts, states, self.view(steps), len(self.origins))
+
+    def column(self, index: int, length: int, shift: int = 0) -> Floats:
+        """`(n, length)` up to now, of the target (0), or of a `past` or `known` column after it."""
+        filled = self.inputs.filled
+        if not index:
+            return self._target(length)
+        if index > len(filled.past):
+            rows = self.now[:, None] + np.arange(1 - length, 1)
+            rows = np.maximum(rows, filled.first[self.origins, None])
+            return np.asarray(filled.known[rows, index - 1 - len(filled.past)])
+        values = filled.past[index - 1].trailing(self.origins + shift, length)
+        for later in self._extended[index].T if index in self._extended else ():
+            later = np.where(np.isnan(later), values[:, -1], later)
+            values = np.column_stack([values[:, 1:], later])
+        return values
+
+    def scaled(self, index: int, values: Floats) -> Floats:
+        """`(n, k)` values of a column, in their series' scale."""
+        if index > len(self.inputs.filled.past):
+            return values
+        if index:
+            scale = self.scale
+            return (values - scale.center[:, index, None]) * inverse(scale.spread[:, index, None])
+        start = self._target(1) if self.inputs.design.lag else self.scale.center[:, :1]
+        return (values - start) * inverse(self.scale.unit)
 
     def anchors(self, steps: Sequence[int]) -> Floats:
         """`(n, steps)`: what each step's target is a change from."""
@@ -140,11 +194,14 @@ class Batch:
         return changes * inverse(self.scale.unit)
 
     @property
-    def _now(self) -> Ints:
+    def now(self) -> Ints:
         return self.origins + len(self.fed)
 
     def _target(self, length: int) -> Floats:
         read = self.inputs.filled.target.trailing(self.origins, length)
+        if self.inputs.learned.grown is not None:
+            lengths = self.origins + 1 - self.inputs.filled.first[self.origins]
+            _pad(read, lengths, self.inputs.design.task.season or length)
         return np.column_stack([read, *self.fed])[:, -length:] if self.fed else read
 
     @lazy
@@ -159,21 +216,11 @@ class Batch:
         return extend(self.origins, np.column_stack(self.fed)) if extend and self.fed else {}
 
     def _sequence_and_static(self, component: int | None, shift: int) -> tuple[Floats, Floats]:
-        filled, panel, scale = self.inputs.filled, self.inputs.panel, self.scale
-        window = self.inputs.design.window
+        panel, window = self.inputs.panel, self.inputs.design.window
         channels, levels = self._target_channels(component) if panel.horizon else ([], [])
-        for index, column in enumerate(filled.past, start=1):
-            values = column.trailing(self.origins + shift, window)
-            for later in self._extended[index].T if index in self._extended else ():
-                later = np.where(np.isnan(later), values[:, -1], later)
-                values = np.column_stack([values[:, 1:], later])
-            values = values - scale.center[:, index, None]
-            channels.append(values * inverse(scale.spread[:, index, None]))
-        if panel.known_columns:
-            rows = self._now[:, None] + np.arange(1 - window, 1)
-            known = filled.known[np.maximum(rows, filled.first[self.origins, None])]
-            channels.extend(np.moveaxis(known, 2, 0))
-        sequence = np.stack(channels, axis=2) if channels else np.empty((len(self._now), window, 0))
+        for index in range(1, len(panel.columns) + len(panel.known_columns)):
+            channels.append(self.scaled(index, self.column(index, window, shift)))
+        sequence = np.stack(channels, axis=2) if channels else np.empty((len(self.now), window, 0))
         return sequence, np.column_stack([panel.static[panel.series_of(self.origins)], *levels])
 
     def _target_channels(self, component: int | None) -> tuple[list[Floats], list[Floats]]:
@@ -193,6 +240,18 @@ class Batch:
             for values, share in parts
             if values is not target
         ]
-        if inputs.level:
+        if inputs.learned.level:
             levels.append((last - center) * inverse(scale.spread[:, :1]))
         return [(values - values[:, -1:]) * shrink for values, _ in parts], levels
+
+
+def _pad(windows: Floats, lengths: Ints, season: int) -> None:
+    """In place, fill what precedes a new series: with its first season, or else with its mean."""
+    for length in np.unique(lengths[lengths < windows.shape[1]]).tolist():
+        rows, lacking = lengths == length, windows.shape[1] - length
+        seen = windows[rows, lacking:]
+        windows[rows, :lacking] = (
+            seen[:, np.arange(-lacking, 0) % season]
+            if season <= length
+            else seen.mean(axis=1, keepdims=True)
+        )

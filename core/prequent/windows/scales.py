@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -16,6 +17,12 @@ class Scale:
 
     numbers: Floats
     """`(n, 2 * columns + 1)`."""
+
+    def from_zero(self) -> Scale:
+        """With the target measured from 0, in units of its mean."""
+        numbers = self.numbers.copy()
+        numbers[:, 0], numbers[:, -1] = 0, self.numbers[:, 0]
+        return Scale(numbers)
 
     @property
     def center(self) -> Floats:
@@ -43,19 +50,22 @@ class Scales:
         return cls((), np.array([[*(0.0, 1.0) * len(panel.columns), 1.0]]))
 
     @classmethod
-    def fit(cls, training: Panel, lag: int) -> Scales:
+    def fit(cls, training: Panel, lag: int, fewest: int) -> Scales:
         # At horizon 0 the target follows from the inputs' actual sizes, whatever the series.
         if not training.horizon:
             return cls((), running(training.values, 0)[-1:].copy())
         numbers = np.empty((len(training.names), 2 * len(training.columns) + 1))
         for series, (start, end) in enumerate(zip(training.starts, training.ends, strict=True)):
             numbers[series] = running(training.values[start:end], lag)[-1]
-        return cls(training.names, numbers)
+        # One that is new, or has never moved, has yet to show its scale.
+        shown = (training.lengths >= fewest) & (numbers[:, 1] > 0)
+        shown |= not shown.any()
+        return cls(tuple(compress(training.names, shown)), numbers[shown])
 
     def table(self, panel: Panel, lag: int) -> tuple[Floats, Ints, Ints]:
         """Scales, and for series `s` the one at its step `t`: `base[s] + moving[s] * t`.
 
-        A series that was not trained on is scaled by its own history up to each origin.
+        Any other series is scaled by its own history up to each origin.
         """
         base, moving = np.zeros((2, len(panel.names)), dtype=np.int64)
         tables, size = [self.numbers], len(self.numbers)

@@ -18,19 +18,10 @@ from prequent import (
     State,
     Task,
     hookimpl,
+    usual_rehearsal,
 )
 from prequent_intervals import chances, errors, recent
 from prequent_intervals.sparse import Sales
-
-_SHARE = 0.4
-"""Of each training series, the part that the errors are measured on."""
-_FEWEST_ORIGINS = 20
-"""Where the stride would leave fewer, they are taken closer together."""
-_MOST_ORIGINS = 2000
-_MOST_ERRORS = 300_000
-_FEW_ROWS = 1000
-_FITS = 4
-"""On so few rows a model trained on the start is unlike the final one, and refits cost little."""
 
 
 class Conformal(Interval):
@@ -44,14 +35,9 @@ class Conformal(Interval):
         return 0 if task.predict == "direction" else recent.MEMORY
 
     def fit(self, histories: Histories, rehearse: Rehearse, context: Context) -> State:
-        task, lengths = context.task, histories.lengths
-        most = min(_MOST_ORIGINS, max(_MOST_ERRORS // (len(lengths) * len(task.steps)), 20))
-        spans, stride = (_SHARE * lengths).astype(np.int64), task.stride
-        if spans.max() < _FEWEST_ORIGINS * stride:
-            stride = max(int(spans.max()) // _FEWEST_ORIGINS, 1)
-        fits = _FITS if lengths.sum() <= _FEW_ROWS else 1
+        task, (origins, stride, fits) = context.task, usual_rehearsal(histories)
         try:
-            tried, outcomes = rehearse(np.clip(spans // stride, 1, most), stride, fits)
+            tried, outcomes = rehearse(origins, stride, fits)
         except InputError as error:
             cause = "" if error.key == ("backtest", "test") else f" {error.problem}"
             context.note(f"The training span is too short to measure the errors on.{cause}")

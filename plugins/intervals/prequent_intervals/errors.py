@@ -75,7 +75,9 @@ def fit(histories: Histories, outcomes: Outcomes, stride: int, seed: int) -> dic
     errors, slots = _untied(outcomes, clues), Slots.of(histories, step := usual_step(histories))
 
     def steps_under(scale: Floats) -> Steps:
-        return fit_steps(_over(errors, scale), outcomes.series, stride)
+        return fit_steps(
+            _over(errors, scale), outcomes.series, np.array(task.steps).clip(1), stride
+        )
 
     # Each part of the scale is fitted to what the parts before it leave.
     steps = steps_under(scale := expected(clues, {}, errors.shape))
@@ -111,7 +113,7 @@ def fit(histories: Histories, outcomes: Outcomes, stride: int, seed: int) -> dic
         "follows": follows,
         "lull": float(np.median(lulls)) if len(lulls) else np.nan,
         "shapes": found,
-        "paths": shapes.sample_paths(left, found, seed) if task.questions else None,
+        "paths": shapes.sample_paths(left, found, task.gap, seed) if task.needs_paths else None,
         "recent": recent.remember(standard, slots, outcomes),
     }
 

@@ -51,7 +51,8 @@ class Recent:
     ) -> None:
         places = {name: place for place, name in enumerate(outcomes.names)}
         owners = np.repeat([places.get(name, -1) for name in earlier["names"]], earlier["counts"])
-        steps, lengths, own = standard.shape[1], histories.lengths, ~outcomes.fallback
+        self._gap, lengths, own = histories.task.gap, histories.lengths, ~outcomes.fallback
+        steps = self._gap + standard.shape[1]
         # One rising key for series and time, with what is remembered before all else of its series.
         span = int(lengths.max()) + steps + 1
         self._now = outcomes.series * span + steps + lengths
@@ -86,8 +87,8 @@ class Recent:
         return factors * self._by_slot(), share * signed[:, None] / looks
 
     def _known(self, step: int) -> Ints:
-        """For each origin, the end of the rows whose error at this step has come in."""
-        return np.asarray(self._keys.searchsorted(self._now - step, "right"))
+        """For each origin, the end of the rows whose error so far past the gap has come in."""
+        return np.asarray(self._keys.searchsorted(self._now - self._gap - step, "right"))
 
     def _within(self, values: Any, stop: Ints) -> Floats:
         totals = np.zeros((len(values) + 1, *values.shape[1:]))

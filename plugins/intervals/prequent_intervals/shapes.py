@@ -59,7 +59,7 @@ def evenly(shapes: Floats) -> Floats:
     return at(shapes, normal_scores((np.arange(SAMPLES) + 0.5) / SAMPLES))
 
 
-def sample_paths(errors: Floats, shapes: Floats, seed: int) -> Floats:
+def sample_paths(errors: Floats, shapes: Floats, gap: int, seed: int) -> Floats:
     """`(steps, samples)` errors with each step's shape, correlated between steps as these are."""
     from scipy.stats import qmc
 
@@ -69,7 +69,7 @@ def sample_paths(errors: Floats, shapes: Floats, seed: int) -> Floats:
         np.maximum((errors**2).sum(axis=0), 1e-9) / np.maximum(real.sum(axis=0), 1)
     )
     # Two paths' worth of a random walk stand in where few whole ones were seen.
-    steps = np.arange(1.0, len(shapes) + 1)
+    steps = gap + np.arange(1.0, len(shapes) + 1)
     walk = np.minimum.outer(steps, steps) / np.sqrt(np.outer(steps, steps))
     variances, axes = np.linalg.eigh((errors.T @ errors + 2 * walk) / (real.T @ real + 2))
     factors = (axes * np.sqrt(variances.clip(min=0)))[:, ::-1]

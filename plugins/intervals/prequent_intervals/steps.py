@@ -28,9 +28,8 @@ class Steps(NamedTuple):
     """How many neighbouring origins tell as much as one."""
 
 
-def fit_steps(errors: Floats, series: Ints, stride: int) -> Steps:
+def fit_steps(errors: Floats, series: Ints, steps: Ints, stride: int) -> Steps:
     """From `(n, steps)` errors by series and time, NaN where there is none."""
-    steps = np.arange(1, errors.shape[1] + 1)
     counts = (~np.isnan(errors)).sum(axis=0) / (1 + _SHARED * (len(np.unique(series)) - 1))
     moves = _spread(np.diff(errors, axis=0)[np.diff(series) == 0])
     centre, trust = _centre(errors, counts, np.maximum(steps / stride, 1))
@@ -43,7 +42,7 @@ def fit_steps(errors: Floats, series: Ints, stride: int) -> Steps:
         # A centre taken from the same errors has absorbed some of them, and is itself uncertain.
         guess = trust * runs / np.maximum(counts, 1)
         own = seen / np.sqrt(1 - np.minimum(1.8 * guess, 0.9 * trust))
-        pooled = freedom * np.nan_to_num(own) ** 2 + _CURVE * _curve(own, freedom) ** 2
+        pooled = freedom * np.nan_to_num(own) ** 2 + _CURVE * _curve(own, freedom, steps) ** 2
         spread = np.sqrt(pooled / (freedom + _CURVE))
     # A mean absolute error is worth a little less than a variance, and the curve adds about one.
     freedom = np.maximum(0.8 * np.minimum(freedom + 1, freedom.max()), 2)
@@ -73,9 +72,9 @@ def _centre(errors: Floats, counts: Floats, runs: Floats) -> tuple[Floats, float
     return trust * np.interp(np.arange(len(mean)), tested, mean[tested]), trust
 
 
-def _curve(spread: Floats, freedom: Floats) -> Floats:
+def _curve(spread: Floats, freedom: Floats, steps: Ints) -> Floats:
     """A power of the step through the spreads: with nothing to go by, a random walk's."""
-    logs = np.log(np.arange(1, len(spread) + 1))
+    logs = np.log(steps)
     known = (freedom > 0) & (spread > 0)
     if not known.any():
         return np.zeros_like(logs) if freedom.any() else MEAN_TO_SD * np.exp(logs / 2)

@@ -44,12 +44,12 @@ class Symmetric(Interval):
     """
 
     def prepare(self, task: Task) -> Self:
-        if task.questions or task.predict == "direction":
+        if task.needs_paths or task.predict == "direction":
             raise InputError("It gives no whole paths and no chances. Use `conformal`.")
         return self
 
     def memory(self, task: Task) -> int:
-        return MEMORY + len(task.steps) - 1
+        return MEMORY + max(task.horizon, 1) - 1
 
     def fit(self, histories: Histories, rehearse: Rehearse, context: Context) -> State:
         """Absolute errors from the end of training: each series' `own`, and a `pool` from all."""
@@ -83,7 +83,7 @@ class Symmetric(Interval):
                 unit = _unit(flat.readings[flat.starts[rows.start] : now[0]], histories)
                 prior = np.concatenate([state["pool"][: BORROWED - len(prior)] * unit, prior])
             for column in range(errors.shape[1]):
-                due = np.searchsorted(now + column + 1, now, side="right")
+                due = np.searchsorted(now + histories.task.gap + column + 1, now, side="right")
                 pace = _RATE / math.sqrt(column + 1)
                 widths[:, rows, column] = _track(
                     prior[:, column], errors[rows, column], due, levels, pace

@@ -1,0 +1,1 @@
+"""Further inputs for window models."""

@@ -1,0 +1,1 @@
+"""Making totals and their parts add up."""
