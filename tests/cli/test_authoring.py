@@ -77,14 +77,16 @@ def test_a_new_plugin_passes_its_own_test_and_works_in_a_run(kind, tmp_path, ins
     own_test(*[tmp_path][: own_test.__code__.co_argcount])
 
     FRAME.to_csv(tmp_path / "data.csv", index=False)
-    key = {"transform": "transforms", "tuner": "tune"}.get(kind, kind)
+    key = {"transform": "transforms", "feature": "features", "tuner": "tune"}.get(kind, kind)
     run = prequent.Run(
         data={
             "path": "data.csv",
             "target": "value",
             "reader": "my-own" if key == "reader" else None,
             "loader": "my-own" if key == "loader" else "table",
+            "totals": [[]] if kind == "reconciler" else [],
         },
+        reconcile="my-own" if kind == "reconciler" else None,
         levels=[80] if kind == "interval" else [],
         observers=["my-own"] if kind == "observer" else [],
         horizon=4,

@@ -1,4 +1,4 @@
-"""Each check on models, decomposers, strategies and transforms catches a plugin broken for it."""
+"""Each check on the plugins that make a forecast catches one that is broken for it."""
 
 import itertools
 from dataclasses import replace
@@ -10,9 +10,11 @@ from pydantic import Field
 
 from prequent import (
     Decomposer,
+    Feature,
     Forecast,
     HistoryModel,
     InputError,
+    Reconciler,
     Registry,
     Strategy,
     Transform,
@@ -98,6 +100,14 @@ class WritesToState(WritesToWindows):
         return np.zeros((len(windows), state["outputs"]))
 
 
+class OneOutputForEachStepOfTheHorizon(WindowModel):
+    def fit(self, examples, context):
+        return context.task.horizon
+
+    def predict(self, state, windows):
+        return np.zeros((len(windows), state))
+
+
 class RefusesEverything(Last):
     def prepare(self, task):
         raise InputError("Never.")
@@ -169,6 +179,53 @@ class SmoothsAcrossOrigins(Strategy):
         return (heads[0](origins) + np.roll(heads[0](origins), -1, axis=0)) / 2
 
 
+class FeedsBackUnannounced(Strategy):
+    def plan(self, task, rows):
+        return [task.steps[:1]]
+
+    def predict(self, heads, origins, task):
+        forecasts = [heads[0](origins)]
+        for _ in task.steps[1:]:
+            origins = origins.advance(forecasts[-1][:, 0])
+            forecasts.append(heads[0](origins))
+        return np.hstack(forecasts)
+
+
+def computing(compute, state=None):
+    class Mine(Feature):
+        def fit(self, view):
+            return state and dict(state)
+
+        def compute(self, state, view):
+            return {"mine": compute(view.past(None, 1), view, state)}
+
+    return Mine
+
+
+def revising(revise, fit=lambda names, errors: None):
+    class Mine(Reconciler):
+        def fit(self, hierarchy, errors):
+            return fit(hierarchy.names, errors)
+
+        def reviser(self, state, hierarchy):
+            def revised(forecasts):
+                parts = forecasts[: hierarchy.parts]
+                excess = forecasts[hierarchy.parts] - parts.sum(axis=0)
+                return revise(parts, excess, state, hierarchy.names[: hierarchy.parts])
+
+            return revised
+
+    return Mine
+
+
+def spreads(names, errors):
+    return dict(zip(names, 1 + np.nansum(errors() ** 2, axis=0), strict=True))
+
+
+def by_spread(parts, excess, state, names):
+    return parts + excess / np.array([[state[name]] for name in names])
+
+
 class FillsBackwards(Transform):
     def apply(self, state, table):
         later = np.roll(table.values, -1, axis=0)
@@ -230,6 +287,27 @@ def failures(plugin, options=None):
         (CentresOnTheBatch, "independent rows", "in a batch"),
         (SkipsAStep, "shapes", "strategy 'mine'"),
         (SmoothsAcrossOrigins, "no look-ahead", "after its origin"),
+        (OneOutputForEachStepOfTheHorizon, "under a gap", "shape"),
+        (FeedsBackUnannounced, "under a gap", "`feeds_back`"),
+        (computing(lambda last, *_: last[:1]), "shapes", "a finite row for each origin"),
+        (computing(lambda last, *_: np.roll(last, -1, 0)), "no look-ahead", "after its origin"),
+        (computing(lambda last, *_: np.roll(last, 1, 0)), "independent rows", "in a batch"),
+        (
+            computing(lambda last, view, _: view.ahead("k")[:, -3:] * view.ahead("k")),
+            "under a gap",
+            "ValueError",
+        ),
+        (
+            computing(lambda last, _, state: state.update(n=next(COUNT)) or last, {"n": 0}),
+            "untouched inputs",
+            "`compute`",
+        ),
+        (revising(lambda parts, *_: parts[:1]), "shapes", "reconciler 'mine'"),
+        (revising(lambda parts, *_: 0.99 * parts), "forecasts that add up", "It changed"),
+        (revising(lambda parts, excess, *_: parts + excess.mean()), "independent columns", "alone"),
+        (revising(by_spread, spreads), "changed series", "KeyError"),
+        (revising(lambda parts, *_: parts, lambda _, e: e()[1]), "few errors", "IndexError"),
+        (revising(lambda p, e, *_: np.add(p, e / 3, out=p)), "untouched inputs", "`reviser`"),
         (FillsBackwards, "no look-ahead", "depend on later ones"),
         (NeverInverts, "inversion", "target back"),
         (KnowsItsSeries, "unseen series", "KeyError"),
@@ -240,7 +318,10 @@ def test_a_broken_plugin_fails_the_check_for_its_fault(plugin, check, detail):
     assert detail in failures(plugin)[check]
 
 
-@pytest.mark.parametrize("plugin", [Last, Banded, Halves])
+@pytest.mark.parametrize(
+    "plugin",
+    [Last, Banded, Halves, computing(lambda last, *_: last), revising(lambda p, e, *_: p + e / 3)],
+)
 def test_the_plugins_that_were_broken_pass_when_whole(plugin):
     assert failures(plugin) == {}
 

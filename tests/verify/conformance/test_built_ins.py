@@ -17,6 +17,8 @@ OPTIONS = {
     **dict.fromkeys(("lstm", "mlp"), SMALL),
     "attention": SMALL | {"attention_layers": 1},
     "lstm_attention_r": SMALL | {"layers": 1, "attention_layers": 1},
+    "lags": {"steps": [2, 7]},
+    "rolling": {"steps": [2, 7]},
     "sklearn": {"max_iter": 5},
     "xgboost": {"n_estimators": 5},
 }

@@ -31,6 +31,7 @@ from prequent_verify.conformance.subject import SPACE, Subject
 CHECKED = "checked"
 """The forecaster that the plugin is part of."""
 HORIZON = 3
+GAP = 2
 TEST = 12
 SERIES = ("a", "b")
 QUANTILES = (0.2, 0.5, 0.8)
@@ -135,22 +136,33 @@ class Bench:
         parts: dict[str, dict[str, Any]] = {
             "model": {"model": spec},
             "transform": {"transforms": [spec]},
+            "feature": {"features": [spec]},
             "decomposer": {"decomposer": spec},
             "strategy": {"strategy": spec},
             "interval": {"interval": spec},
             "tuner": {"tune": spec | {"space": SPACE, "folds": 1}},
         }
         inputs = {"past": self.past, "known": self.known}
-        loader = {"loader": spec} if kind == "loader" else {}
+        own: dict[str, dict[str, Any]] = {
+            "loader": {"loader": spec},
+            "reconciler": {"totals": [[]]},
+        }
         interval = {"interval": self.interval} if self.interval else {}
         keys = {
-            "data": {"time": "time", "series": "series", "target": "y", **inputs, **loader},
+            "data": {
+                "time": "time",
+                "series": "series",
+                "target": "y",
+                **inputs,
+                **own.get(kind, {}),
+            },
             "horizon": HORIZON,
             "backtest": {"test": TEST},
             "forecasters": {CHECKED: {"model": _LINEAR, **parts.get(kind, {}), **interval}},
             "metrics": [spec] if kind == "metric" else [],
             "observers": [spec] if kind == "observer" else [],
             "levels": [80] if kind == "interval" else [],
+            "reconcile": spec if kind == "reconciler" else None,
         }
         return Study(Run(**keys | self.keys), frame, registry=self.subject.registry, workers=1)
 

@@ -6,7 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from prequent import InputError, Registry
-from prequent_verify.conformance import decomposers, metrics, runs, transforms, tuners
+from prequent_verify.conformance import (
+    decomposers,
+    metrics,
+    reconcilers,
+    runs,
+    strategies,
+    transforms,
+    tuners,
+)
 from prequent_verify.conformance.bench import Bench
 from prequent_verify.conformance.check import Check, attempt
 from prequent_verify.conformance.readers import reader_checks
@@ -89,11 +97,24 @@ def _tests(bench: Bench) -> Tests:
     quantiles: Tests = {}
     if subject.kind == "model" and runs.gives_quantiles(own := bench.own_quantiles()):
         quantiles["own quantiles"] = lambda _: runs.own_quantiles(own)
+    gap: Tests = {}
+    if bench.result.task.horizon:
+        gap["under a gap"] = strategies.gap if subject.kind == "strategy" else runs.gap
     by_kind: dict[str, Tests] = {
-        "model": forecasting | quantiles | untouched,
-        "interval": forecasting | untouched,
+        "model": forecasting | gap | quantiles | untouched,
+        "interval": forecasting | gap | untouched,
+        "feature": forecasting | gap | untouched,
+        "reconciler": {
+            **any_run,
+            "saving and loading": lambda _: live.saving(),
+            "forecasts that add up": reconcilers.already_coherent,
+            "independent columns": reconcilers.independent_columns,
+            "changed series": reconcilers.changed_series,
+            "few errors": reconcilers.few_errors,
+            **untouched,
+        },
         "loader": forecasting | {"same from its table": runs.same_from_table} | untouched,
-        "strategy": forecasting,
+        "strategy": forecasting | gap,
         "decomposer": forecasting | {"independent rows": decomposers.independent_rows} | untouched,
         "transform": {
             **forecasting,

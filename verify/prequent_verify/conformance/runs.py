@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from prequent import Fallback, Fitted, Floats, InputError, PrequentError, load, read
-from prequent_verify.conformance.bench import CHECKED, HORIZON, SERIES, TEST, Bench
+from prequent_verify.conformance.bench import CHECKED, GAP, HORIZON, SERIES, TEST, Bench
 from prequent_verify.conformance.check import Breach, require_close
 
 
@@ -46,6 +46,14 @@ def short_input(bench: Bench) -> str:
     except InputError as error:
         return f"A short series is refused: {error.problem}"
     return f"It runs on a training span of {HORIZON + 2} steps."
+
+
+def gap(bench: Bench) -> str:
+    try:
+        _ = bench.changed(gap=GAP).result
+    except InputError as error:
+        return f"A gap is refused: {error.problem}"
+    return f"It runs with a gap of {GAP} steps before the first one forecast."
 
 
 def gives_quantiles(bench: Bench) -> bool:

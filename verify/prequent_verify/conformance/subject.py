@@ -4,12 +4,13 @@ import copy
 import dataclasses
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from prequent import InputError, Outcomes, Plugin, Registry, Request, Table, Windows
+from prequent import Hierarchy, InputError, Outcomes, Plugin, Registry, Request, Table, Windows
 from prequent_verify.conformance.check import require
 
 SPACE = {"window": {"low": 4, "high": 8, "step": 2}, "anchor": ["last", "none"]}
@@ -20,6 +21,8 @@ _WATCHED = {
     "model": ("predict",),
     "decomposer": ("decompose",),
     "transform": ("fit", "apply", "invert"),
+    "feature": ("compute",),
+    "reconciler": ("fit", "reviser"),
     "metric": ("score", "loss"),
     "interval": ("predict",),
     "loader": ("load", "read"),
@@ -76,11 +79,16 @@ def _examples(plugin: type[Plugin], given: Mapping[str, Any]) -> dict[str, Any]:
 
 def _watch(plugin: type[Plugin], method: str, writes: list[str]) -> Callable[..., Any]:
     def watching(self: Plugin, *arguments: Any, **named: Any) -> Any:
+        # Bound through the descriptor, since it may be a static method.
+        owner = next(each for each in plugin.__mro__ if method in vars(each))
+        answer = call(vars(owner)[method].__get__(self, type(self)), *arguments, **named)
+        # A reconciler answers with a function, which gets the forecasts.
+        return partial(call, answer) if method == "reviser" else answer
+
+    def call(function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:
         before = _snapshot([arguments, named])
         try:
-            # Bound through the descriptor, since it may be a static method.
-            owner = next(each for each in plugin.__mro__ if method in vars(each))
-            answer = vars(owner)[method].__get__(self, type(self))(*arguments, **named)
+            answer = function(*arguments, **named)
         except ValueError as error:
             if "read-only" in str(error):
                 writes.append(method)
@@ -94,7 +102,7 @@ def _watch(plugin: type[Plugin], method: str, writes: list[str]) -> Callable[...
 
 def _snapshot(value: object) -> object:
     """The plain data inside a value. A library's objects are not looked into."""
-    if isinstance(value, Windows | Table | Outcomes | Request):
+    if isinstance(value, Windows | Table | Outcomes | Request | Hierarchy):
         value = [getattr(value, field.name) for field in dataclasses.fields(value)]
     if isinstance(value, pd.DataFrame):
         return value.to_csv()
