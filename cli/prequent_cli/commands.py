@@ -11,7 +11,8 @@ import typer
 from typer import Argument, Option
 
 import prequent
-from prequent import Host, InputError, Recipe, Registry, Run, Study
+from prequent import Host, IncompleteError, InputError, Recipe, Registry, Run, Study
+from prequent_cli import flags
 from prequent_cli.terminal import say
 
 DEFAULT_OUT = Path("prequent-out")
@@ -22,6 +23,10 @@ Out = Annotated[Path, Option(metavar="DIR", help="The folder for the results.")]
 Workers = Annotated[int | None, Option(min=1, help="Threads that compute. Default: one a core.")]
 Dask = Annotated[
     str | None, Option(metavar="ADDRESS", help="Fit on this Dask scheduler's workers.")
+]
+Missing = Annotated[
+    list[str] | None,
+    Option(help="One more way to write a gap, such as -999; [] for none. Repeatable."),
 ]
 
 
@@ -34,10 +39,16 @@ def run(
     out: Out = DEFAULT_OUT,
     workers: Workers = None,
     dask: Dask = None,
-    target: Annotated[str | None, _about("The column to forecast.")] = None,
+    target: Annotated[list[str] | None, _about("A column to forecast. Repeatable.")] = None,
     horizon: Annotated[int | None, _about("How many steps to forecast.")] = None,
+    gap: Annotated[int | None, _about("Steps between the origin and the first forecast.")] = None,
+    issue: Annotated[str | None, _about("When forecasts are made: 09:00, Mon or both.")] = None,
     time: Annotated[str | None, _about("The time column.")] = None,
     series: Annotated[list[str] | None, _about("A column that names series. Repeatable.")] = None,
+    totals: Annotated[
+        list[str] | None,
+        _about("Add sums by these --series: store, store,item, or '*' for all in one. Repeatable."),
+    ] = None,
     independent: Annotated[
         bool | None, _about("The series' clocks are unrelated, as in lab runs.", "--independent")
     ] = None,
@@ -45,6 +56,8 @@ def run(
     known: Annotated[list[str] | None, _about("An input known ahead. Repeatable.")] = None,
     static: Annotated[list[str] | None, _about("An input fixed for a series. Repeatable.")] = None,
     calendar: Annotated[list[str] | None, _about("hour, weekday or month. Repeatable.")] = None,
+    holidays: Annotated[str | None, _about("Whose holidays are inputs: DE, AU-VIC, NYSE.")] = None,
+    where: Annotated[list[str] | None, _about("Keep rows with COLUMN=VALUE. Repeatable.")] = None,
     start: Annotated[str | None, _about("The first date to use.")] = None,
     end: Annotated[str | None, _about("The last date to use.")] = None,
     frequency: Annotated[str | None, _about("The clock, such as 30min, D or rows.")] = None,
@@ -68,7 +81,12 @@ def run(
     season: Annotated[int | None, _about("Steps in a season; 1 for none.")] = None,
     test: Annotated[str | None, _about("The test span: 20%, N steps, or a date.")] = None,
     predict: Annotated[str | None, _about("value or direction.")] = None,
-    range: Annotated[str | None, _about("What the target can be: LOW,HIGH, as in 0,null.")] = None,
+    range: Annotated[
+        list[str] | None,
+        _about(
+            "What the target can be: LOW,HIGH, as in 0,null; TARGET=LOW,HIGH for one of several."
+        ),
+    ] = None,
     quantiles: Annotated[list[str] | None, _about("Such as 0.05,0.5,0.95. Repeatable.")] = None,
 ) -> None:
     """Backtest, refit the best forecaster on all the data, forecast, and save it."""
@@ -83,28 +101,32 @@ def run(
         time=time,
         target=target,
         series=series,
+        totals=totals and flags.totals(totals, series or []),
         independent=independent,
         past=past,
         known=known,
         static=static,
         calendar=calendar,
+        holidays=holidays,
+        where=where and flags.where(where),
         start=start,
         end=end,
         frequency=frequency,
         resample=resample,
         duplicates=duplicates,
         gaps=gaps,
-        missing=missing and [each for each in missing if each.lower() not in ("[]", "none", "")],
+        missing=missing and flags.missing(missing),
         wide=wide,
         time_format=time_format,
         stamps=stamps,
         timezone=timezone,
         date_order=date_order,
         decimal=decimal,
-        range=None if range is None else _ends(range),
+        range=range and flags.ranges(range, target or []),
         reader={"name": "excel" if sheet else _text_reader(files[0]), **reader} if reader else None,
     )
-    keys = _given(horizon=horizon, predict=predict, season=season, backtest=test and {"test": test})
+    keys = _given(horizon=horizon, gap=gap, issue=issue, predict=predict, season=season)
+    keys |= _given(backtest=test and {"test": test})
     keys |= _given(quantiles=quantiles and ",".join(quantiles).split(","))
     file, several = files[0], len(files) > 1
     is_run_file = not several and Path(file).suffix.lower() in (".yaml", ".yml")
@@ -136,7 +158,12 @@ def backtest(
 
 def fit(
     file: RunFile,
-    forecaster: Annotated[str | None, Option(metavar="NAME", help="Which, if several.")] = None,
+    forecaster: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME", help="Which, if several. TARGET=NAME is for one of several targets."
+        ),
+    ] = None,
     out: Annotated[Path, Option(metavar="MODEL", help="The file to save.")] = Path(
         "model.prequent"
     ),
@@ -150,16 +177,28 @@ def fit(
 
     spec = Run.from_yaml(file)
     check_file(out, MODEL, file, *data_files(spec))
-    with hosting(workers, dask) as host:
-        fitted = prequent.fit(spec, forecaster=forecaster, **host)
-    write_file(out, MODEL, lambda saved: saved.write(fitted.to_bytes()))
-    say(f"Saved {fitted.name} to {out}")
+    names = flags.forecasters(forecaster or [], spec.data.targets)
+
+    def save(fitted: prequent.Fitted, path: Path) -> None:
+        write_file(path, MODEL, lambda saved: saved.write(fitted.to_bytes()))
+        say(f"Saved {fitted.name} to {path}")
+
+    try:
+        with hosting(workers, dask) as host:
+            fitted = prequent.fit(spec, forecaster=names, **host)
+    except IncompleteError as incomplete:
+        if incomplete.result is not None:
+            # Some targets are lacking, so it must not take the place of a whole model.
+            save(incomplete.result, out.with_stem(f"{out.stem}-incomplete"))
+        raise
+    save(fitted, out)
 
 
 def forecast(
     model: Annotated[Path, Argument(metavar="MODEL", help="A saved forecaster, or its folder.")],
     data: Annotated[list[Path], Option(metavar="FILE", help="The data up to now. Repeatable.")],
     out: Annotated[Path | None, Option(metavar="CSV", help="Default: standard output.")] = None,
+    missing: Missing = None,
 ) -> None:
     """Forecast from new data with a saved forecaster, with no refit, and answer its questions."""
     from prequent_cli.hosting import hosting
@@ -173,6 +212,7 @@ def forecast(
         check_file(out, FORECAST, model, *data)
     with hosting() as host:
         fitted, source = prequent.load(model, host["registry"]), data if len(data) > 1 else data[0]
+        fitted = fitted.with_missing(flags.missing(missing)) if missing else fitted
         questions = fitted.task.questions
         beside = answers_beside(out, model, *data) if out and questions else None
         table = fitted.forecast(source)
@@ -209,9 +249,9 @@ def audit(
     try:
         write_file(out / "audit.csv", AUDIT, as_csv(found.checks))
     finally:
-        for name, checks in found.checks.groupby("forecaster", sort=False):
-            say(name)
-            for _, check, passed, detail in checks.itertuples(index=False):
+        for names, checks in found.checks.groupby(list(found.checks)[:-3], sort=False):
+            say(": ".join(map(str, names)))
+            for *_, check, passed, detail in checks.itertuples(index=False):
                 say(f"  {check}: {'yes' if passed else 'NO'}. {detail}")
         leaking = prequent.listing(found.leaking)
         say(f"Look-ahead found in {leaking}." if leaking else "No look-ahead found.")
@@ -240,13 +280,6 @@ def _text_reader(file: str) -> str:
 
 def _from_file(file: Path) -> Callable[[Host], Study]:
     return lambda host: Study(Run.from_yaml(file), **host)
-
-
-def _ends(text: str) -> list[str | None]:
-    ends = [each.strip() for each in text.split(",")]
-    if len(ends) != 2:
-        raise InputError(f"--range: Give LOW,HIGH, such as 0,100 or 0,null, not {text!r}.")
-    return [None if each.lower() in ("", "null") else each for each in ends]
 
 
 def _given(**options: Any) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from prequent import (
     Note,
     Progress,
     Registry,
+    Started,
     Trial,
     hookimpl,
 )
@@ -44,6 +45,10 @@ class Display:
                 text = plain(event.text, sys.stderr)
                 console.print(f"{name}: {text}" if name else text, style="dim")
             return
+        if isinstance(event, Started):
+            # Each of several targets has forecasters of the same names.
+            while self._tasks:
+                self._bars.remove_task(self._tasks.popitem()[1])
         if not name:
             return
         if name not in self._tasks:

@@ -14,6 +14,7 @@ import typer
 from prequent import CancelledError, InputError, PluginError, PrequentError
 from prequent_cli import authoring, commands
 from prequent_cli.demo import demo
+from prequent_cli.monitoring import monitor
 from prequent_cli.signals import interrupting
 from prequent_cli.terminal import say_aside
 
@@ -52,6 +53,7 @@ for command in (
     commands.backtest,
     commands.fit,
     commands.forecast,
+    monitor,
     commands.audit,
     commands.init,
     authoring.plugins,

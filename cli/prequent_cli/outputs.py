@@ -23,6 +23,8 @@ BACKTESTED = (
 RESULTS = (*BACKTESTED, "forecast.csv", "model.prequent")
 ANSWERED = ("backtest_answers.csv", "answers.csv")
 """What a run with `questions` adds: from the backtest, and live."""
+BY_LEVEL = "level_scores.csv"
+_ANY = (*RESULTS, *ANSWERED, BY_LEVEL)
 
 _PARTIAL = f".{'[0-9a-f]' * 12}.partial"
 
@@ -139,7 +141,7 @@ def write_results(
 
 
 def _holds_results(folder: Path) -> bool:
-    return any(map(Ledger(folder).wrote, (MANIFEST, *RESULTS, *ANSWERED)))
+    return any(map(Ledger(folder).wrote, (MANIFEST, *_ANY)))
 
 
 def _put_aside(
@@ -169,7 +171,7 @@ def _put_run(folder: Path, files: Mapping[str, Write], described: Mapping[str, A
 def _retired(folder: Path, ledger: Ledger, files: Collection[str]) -> dict[str, str]:
     """The earlier run's results that `files` do not replace, by their paths in `earlier/`."""
     listed = manifest(folder).get("files", ())
-    stale = [each for each in (*RESULTS, *ANSWERED) if each in listed and each not in files]
+    stale = [each for each in _ANY if each in listed and each not in files]
     stale = list(filter(ledger.wrote, stale))
 
     def has_room(place: Path) -> bool:

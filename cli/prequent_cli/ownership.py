@@ -19,11 +19,11 @@ _SAVED = rb'PK\x03\x04.{26}manifest\.json\{"format": \d+, "prequent"'
 _SPREAD = rb"(,(lo_|hi_|q)[\d.]+)*(,probability)?(,fallback)?\n"
 # A file of format 1 does not say what it holds, which is always a forecaster.
 MODEL = re.compile(_SAVED + rb': "[^"]*"(?!, "holds": "(?!forecaster"))', re.DOTALL)
-FORECAST = re.compile(rb"forecaster,series,(.+,)?step,time,forecast" + _SPREAD)
-ANSWERS = re.compile(rb"forecaster,series,(.+,)?question,forecast" + _SPREAD)
-AUDIT = re.compile(rb"forecaster,check,passed,detail\n")
+FORECAST = re.compile(rb"(target,)?forecaster,series,(.+,)?step,time,forecast" + _SPREAD)
+ANSWERS = re.compile(rb"(target,)?forecaster,series,(.+,)?question,forecast" + _SPREAD)
+AUDIT = re.compile(rb"(target,)?forecaster,check,passed,detail\n")
 _RESULT = re.compile(
-    _SAVED + rb"|forecaster,|model,metric,step,|date,co2\n|<!doctype html>", re.DOTALL
+    _SAVED + rb"|(target,)?(forecaster,|model,metric,step,)|date,co2\n|<!doctype html>", re.DOTALL
 )
 _COPY_SECONDS = 0.25
 """How long after `run.json` its files may be dated, as they are in a copy of their folder."""

@@ -31,17 +31,16 @@ def _flag(key: Key) -> str:
 
 def _study(data: Mapping[str, Any], keys: Mapping[str, Any], host: Host) -> Study:
     keys = dict(keys)
-    direction = keys.get("predict") == "direction"
-    keys["metrics"] = ["accuracy", "f1", "brier"]
-    if not direction:
+    if keys.get("predict") != "direction":
         keys["levels"] = [80, 95]
-        keys["metrics"] = ["mae", "rmse", "mase", "coverage", *["pinball"] * ("quantiles" in keys)]
     study = Study(Run(data=data, forecasters={}, **keys), **host)
+    tasks = study.tasks.values()
+    keys["metrics"] = _metrics(study.run, any(each.sparse for each in tasks))
     found = study.layout.model_dump(include={"time", "frequency", "date_order", "decimal"})
     if not study.layout.dated:
         del found["frequency"]
     data = {**data, **{k: v for k, v in found.items() if v is not None and k not in data}}
-    if (stride := _stride(study)) > 1:
+    if (stride := _stride(study, max(each.stride for each in tasks))) > 1:
         keys["backtest"] = {**keys.get("backtest", {}), "stride": stride}
     forecasters = {name: {"model": name} for name in _CANDIDATES}
     while True:
@@ -57,19 +56,30 @@ def _study(data: Mapping[str, Any], keys: Mapping[str, Any], host: Host) -> Stud
             return study
 
 
-def _stride(study: Study) -> int:
-    """Thin a long test span, which would take long and tell no more, but leave enough to test."""
+def _metrics(run: Run, sparse: bool) -> list[str]:
+    if run.predict == "direction":
+        return ["accuracy", "f1", "brier"]
+    # Where most readings are 0, absolute error rewards forecasting nothing.
+    points = ["rmsse", "mae", "rmse", "bias"] if sparse else ["mae", "rmse", "mase"]
+    return [*points, "coverage", *["pinball"] * bool(run.quantiles)]
+
+
+def _stride(study: Study, spacing: int) -> int:
+    """Thin a long test span, which would take long and tell no more, but leave enough to test.
+
+    `spacing` is the steps between two origins before that: with `issue`, a day's or a week's.
+    """
     run, origins = study.run, study.count_origins()
     needed = math.ceil(origins * max(run.horizon, 1) / _MOST_FORECASTS)
     if needed == 1:
         return 1
     # A stride this long leaves each tested series one origin.
-    backtest = run.backtest.model_copy(update={"stride": origins})
+    backtest = run.backtest.model_copy(update={"stride": origins * spacing})
     series = study.with_run(run.model_copy(update={"backtest": backtest})).count_origins()
     longest = max(origins // (series * _FEWEST_ORIGINS), 1)
     # With no factor in common with a clock's cycles, origins fall on every hour and weekday.
     even = [each for each in range(1, longest + 1) if math.gcd(each, 2 * 3 * 5 * 7) == 1]
     if len(even) == 1:
         # Failing that, a stride within the horizon still leaves no step of the span unscored.
-        return min(needed, longest, max(run.horizon, 1))
-    return next((each for each in even if each >= needed), even[-1])
+        return min(needed, longest, max(run.horizon // spacing, 1)) * spacing
+    return next((each for each in even if each >= needed), even[-1]) * spacing

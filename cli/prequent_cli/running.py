@@ -14,6 +14,8 @@ import pandas as pd
 from prequent import (
     CancelledError,
     Event,
+    Fitted,
+    FittedTargets,
     Host,
     IncompleteError,
     Note,
@@ -21,11 +23,13 @@ from prequent import (
     Result,
     Run,
     Study,
+    stacked,
 )
 from prequent_cli import summary
 from prequent_cli.outputs import (
     ANSWERED,
     BACKTESTED,
+    BY_LEVEL,
     RESULTS,
     as_text,
     check_place,
@@ -92,6 +96,8 @@ def carry_out(
             names = list(RESULTS if live else BACKTESTED)
             if study.run.questions:
                 names += ANSWERED if live else ANSWERED[:1]
+            if study.run.data.totals:
+                names.append(BY_LEVEL)
             for name in (*names, MANIFEST):
                 check_place(out / name, *data_files(study.run))
             study.check()
@@ -101,8 +107,7 @@ def carry_out(
             until_written.enter_context(deferred(cancel))
             findings = _backtest(study, started)
             if live:
-                with findings.attempting("forecast"):
-                    _forecast(study, findings)
+                _forecast(study, findings)
         _conclude(findings, out, extra, registry.versions())
     if cancel.is_set() and not findings.error:
         findings.fail("The run was cancelled as it ended, and its results are whole.", True)
@@ -120,23 +125,34 @@ def _backtest(study: Study, started: float) -> Findings:
 
 
 def _forecast(study: Study, findings: Findings) -> None:
-    result, heard = findings.result, list[Event]()
-    fitted = study.fit(result.best)
-    findings.forecast = fitted.forecast(on_event=heard.append)
+    data, fits, notes = study.run.data, dict[str, Fitted](), dict[str, list[Note]]()
+    forecasts, answers = dict[str, pd.DataFrame](), dict[str, pd.DataFrame]()
+    for target, result in findings.result.by_target.items():
+        of, heard = f" of {target!r}" * (len(data.targets) > 1), list[Event]()
+        with findings.attempting(f"forecast{of}"):
+            fitted = study.fit({target: result.best}).by_target[target]
+            forecasts[target], fits[target] = fitted.forecast(on_event=heard.append), fitted
+            notes[target] = [
+                replace(note, text=f"In the final fit, on all the data: {note.text}")
+                for note in (*fitted.notes, *heard)
+                if isinstance(note, Note) and note not in result.notes
+            ]
+        if target in fits and study.run.questions:
+            with findings.attempting(f"table of answers{of}"):
+                answers[target] = fitted.answers()
+        if isinstance(findings.error, CancelledError):
+            break
+    if not fits:
+        return
+    findings.result = findings.result.with_notes(notes)
+    findings.forecast = stacked(data, forecasts)
     findings.files["forecast.csv"] = as_csv(findings.forecast)
-    later = [
-        replace(note, text=f"In the final fit, on all the data: {note.text}")
-        for note in (*fitted.notes, *heard)
-        if isinstance(note, Note) and note not in result.notes
-    ]
-    findings.result = replace(result, notes=[*result.notes, *later])
     with findings.attempting("saved model"):
-        model = fitted.to_bytes()
+        model = (FittedTargets(data, fits) if data.targets[1:] else fitted).to_bytes()
         findings.files["model.prequent"] = lambda file: file.write(model)
-    if fitted.task.questions:
-        with findings.attempting("table of answers"):
-            findings.answers = fitted.answers()
-            findings.files["answers.csv"] = as_csv(findings.answers)
+    if answers:
+        findings.answers = stacked(data, answers)
+        findings.files["answers.csv"] = as_csv(findings.answers)
 
 
 def _conclude(findings: Findings, out: Path, extra: Extra, versions: Mapping[str, str]) -> None:
@@ -162,26 +178,30 @@ def _conclude(findings: Findings, out: Path, extra: Extra, versions: Mapping[str
             findings.fail(f"{placed.reason} This run's results are in {placed.folder}.")
     for note in (*verdict.notes, *where):
         say_aside(note)
-    summary.show_scores(result, verdict)
-    if published is not None and result.recipe:
-        summary.show_frame(f"Beside {result.recipe.citation}", published)
+    for target, own in result.by_target.items():
+        summary.show_scores(own, verdict.of(target), named=own is not result)
+    if published is not None and own.recipe:
+        summary.show_frame(f"Beside {own.recipe.citation}", published)
     if forecast is not None:
         summary.show_forecast(forecast)
     if findings.answers is not None:
-        summary.show_answers(findings.answers, result.task.questions)
+        summary.show_answers(findings.answers, own.task.questions)
     say(verdict.sentence)
 
 
 def _tables(result: Result, verdict: Verdict, published: pd.DataFrame | None) -> dict[str, Write]:
+    run, results = result.run, result.by_target
+    panel = any(each.origins["series"].nunique() > 1 for each in results.values())
+    losses = {t: pd.DataFrame(map(asdict, r.epochs)) for t, r in results.items() if r.epochs}
+    trials = {target: _trials(each) for target, each in results.items() if each.trials}
     tables = {
-        "backtest_answers.csv": result.answers if result.task.questions else None,
+        "backtest_answers.csv": result.answers if run.questions else None,
         "scores.csv": result.scores,
         "comparisons.csv": verdict.comparisons,
-        "series_scores.csv": result.series_scores
-        if result.origins["series"].nunique() > 1
-        else None,
-        "losses.csv": pd.DataFrame(map(asdict, result.epochs)) if result.epochs else None,
-        "trials.csv": _trials(result) if result.trials else None,
+        BY_LEVEL: result.level_scores if run.data.totals else None,
+        "series_scores.csv": result.series_scores if panel else None,
+        "losses.csv": stacked(run.data, losses) if losses else None,
+        "trials.csv": stacked(run.data, trials) if trials else None,
         "published.csv": published,
     }
     files = {name: as_csv(table) for name, table in tables.items() if table is not None}
@@ -206,14 +226,22 @@ def _trials(result: Result) -> pd.DataFrame:
 def _manifest(findings: Findings, verdict: Verdict, versions: Mapping[str, str]) -> dict[str, Any]:
     result = findings.result
     notes = [f"{n.forecaster}: {n.text}" if n.forecaster else n.text for n in result.notes]
+
+    def each(fact: Callable[[Result], Any]) -> Any:
+        by_target = {target: fact(own) for target, own in result.by_target.items()}
+        return by_target if result.run.data.targets[1:] else fact(result)
+
     return {
         "complete": findings.error is None,
         "verdict": verdict.sentence,
         "best": verdict.best,
-        "run": result.resolved.model_dump(mode="json"),
+        "run": each(lambda own: own.resolved.model_dump(mode="json")),
         "versions": {"python": platform.python_version(), **versions},
-        "data_hash": result.data_hash,
+        "data_hash": each(lambda own: own.data_hash),
         "notes": [*notes, *verdict.notes],
         "failures": dict(result.failures),
-        "timings": {"total": time.perf_counter() - findings.started, "forecasters": result.seconds},
+        "timings": {
+            "total": time.perf_counter() - findings.started,
+            "forecasters": each(lambda own: own.seconds),
+        },
     }

@@ -14,6 +14,8 @@ Schema: TypeAlias = dict[str, Any]
 _PLUGIN_KEYS = {
     ("Run", "metrics"): "metric",
     ("Run", "observers"): "observer",
+    ("Run", "reconcile"): "reconciler",
+    ("Forecaster", "features"): "feature",
     ("Data", "reader"): "reader",
     ("Data", "loader"): "loader",
     ("Forecaster", "interval"): "interval",
@@ -27,7 +29,8 @@ _PLUGIN_KEYS = {
 _NAME = {"type": ["string", "number", "boolean"]}
 _NAMES = {"anyOf": [{"type": ["array", "null"], "items": _NAME}, _NAME]}
 _LOOSE_KEYS: dict[tuple[str, str], Schema] = {
-    ("Data", "target"): _NAME,
+    ("Data", "target"): {"anyOf": [{"type": "array", "items": _NAME, "minItems": 1}, _NAME]},
+    ("Data", "totals"): {"anyOf": [{"type": ["array", "null"], "items": _NAMES}, _NAME]},
     ("Data", "time"): {"anyOf": [_NAME, {"type": "null"}]},
     **{("Data", key): _NAMES for key in ("series", "past", "known", "static", "missing")},
     ("Data", "frequency"): {"type": ["string", "number", "null"]},
@@ -81,6 +84,7 @@ def run_schema(registry: Registry) -> Schema:
         keys = sections[section]["properties"]
         keys[key] = {"description": keys[key]["description"], **loose}
     definitions["Data"]["properties"]["calendar"]["anyOf"].append({"type": "null"})
+    schema["properties"]["reconcile"]["anyOf"].append({"const": "none"})
     for kind in KINDS:
         if kind in _PLUGIN_KEYS.values():
             forms = (_forms(registry, kind, name, definitions) for name in registry.names(kind))

@@ -15,6 +15,7 @@ from rich.table import Table
 
 from prequent import Question, Result
 from prequent_cli.terminal import one_line, say
+from prequent_report import by_level
 from prequent_verify import Verdict
 
 _STEPS = 4
@@ -27,9 +28,9 @@ _MARK = " *"
 _QUANTILE = re.compile(r"(lo_|hi_|q(?=0\.))(\d+\.?\d*)")
 
 
-def show_scores(result: Result, verdict: Verdict) -> None:
-    """The ranking metric per step, best first, then the other metrics overall."""
-    steps = result.task.steps
+def show_scores(result: Result, verdict: Verdict, named: bool = False) -> None:
+    """One target's ranking metric per step, best first, then the other metrics overall."""
+    steps, of = result.task.steps, f" of {result.run.data.target!r}" * named
     spread = [steps[int(i)] for i in np.unique(np.linspace(0, len(steps) - 1, _STEPS).round())]
     spread = spread if len(steps) > 1 else []
     shown: list[int | str] = [*spread, "all"]
@@ -47,9 +48,8 @@ def show_scores(result: Result, verdict: Verdict) -> None:
         scores = (number(result.score(name, step)) for step in shown)
         stood_in = [f"{fallbacks[name]:,}"] if fallbacks.any() else []
         rows.append([label, *scores, *against, *stood_in])
-    title = (
-        f"{result.metric_name} over {len(result.origins):,} origin{'s' * (len(result.origins) > 1)}"
-    )
+    count = len(result.origins)
+    title = f"{result.metric_name}{of} over {count:,} origin{'s' * (count > 1)}"
     headers = ["forecaster", *(f"step {step}" for step in spread), "all", "skill", "p"]
     headers += ["fallback"] if fallbacks.any() else []
     show_table(f"{title}, with skill against {verdict.baseline}", headers, rows)
@@ -62,8 +62,19 @@ def show_scores(result: Result, verdict: Verdict) -> None:
             for name, label in zip(names, labels, strict=True)
         ]
         show_table("Over all steps", ["forecaster", *some], rows)
+    if result.run.data.totals:
+        _show_levels(result)
     if result.lookahead:
         say(f"{_MARK} Looks ahead (`lookahead`): it saw the future, and is not ranked.\n")
+
+
+def _show_levels(result: Result) -> None:
+    best, baseline = result.best, result.baseline
+    ours, theirs = by_level(result, best), by_level(result, baseline)
+    table = ours.rename(columns={"wape": "wape (%)", "bias": "bias (%)"})
+    if baseline != best:
+        table[f"wape of {baseline} (%)"] = theirs["wape"]
+    show_frame(f"Accuracy of {best} by level", table.astype({"series": float}))
 
 
 def show_frame(title: str, frame: pd.DataFrame) -> None:
@@ -71,12 +82,24 @@ def show_frame(title: str, frame: pd.DataFrame) -> None:
 
 
 def show_forecast(forecast: pd.DataFrame) -> None:
-    _show_live("Forecast", forecast, _as_text(forecast.head(_FORECAST_ROWS)), "step", sys.stdout)
+    for title, own in _by_target("Forecast", forecast):
+        _show_live(title, own, _as_text(own.head(_FORECAST_ROWS)), "step", sys.stdout)
 
 
 def show_answers(
     answers: pd.DataFrame, questions: Sequence[Question], stream: TextIO | None = None
 ) -> None:
+    for title, own in _by_target("Answers", answers):
+        _show_live(title, own, _answers_text(own, questions), "question", stream or sys.stdout)
+
+
+def _by_target(title: str, frame: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    if frame.columns[0] != "target":
+        return [(title, frame)]
+    return [(f"{title} of {name!r}", own) for name, own in frame.groupby("target", sort=False)]
+
+
+def _answers_text(answers: pd.DataFrame, questions: Sequence[Question]) -> pd.DataFrame:
     first = answers.head(_FORECAST_ROWS)
     text, by_name = _as_text(first), {each.name: each for each in questions}
     asked = [by_name[name] for name in first["question"]]
@@ -86,8 +109,7 @@ def show_answers(
     text.loc[chances.index, "forecast"] = [f"{each:.1%}" for each in chances]
     quantiles = _quantiles(text)
     text.loc[chance, quantiles] = ""
-    text = text.drop(columns=quantiles) if chance.all() else text
-    _show_live("Answers", answers, text, "question", stream or sys.stdout)
+    return text.drop(columns=quantiles) if chance.all() else text
 
 
 def show_table(

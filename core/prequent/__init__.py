@@ -21,6 +21,7 @@ from prequent.contracts.tuner import Evaluate, Range, Tuner
 from prequent.discovery.kinds import KINDS, hookimpl
 from prequent.discovery.registry import Registry
 from prequent.engine.explanation import Explanation
+from prequent.engine.profile import profiled
 from prequent.errors import (
     CancelledError,
     IncompleteError,
@@ -33,15 +34,18 @@ from prequent.errors import (
     under,
 )
 from prequent.events import Ended, Epoch, Event, Fallback, Finished, Note, Progress, Started, Trial
-from prequent.fitted import Fitted, load
+from prequent.fitted import Fitted
 from prequent.panel import Panel, ranges
-from prequent.result import Result, load_result
+from prequent.result import Result
 from prequent.saving.atomic import replacing
+from prequent.several import FittedTargets, load, load_result
 from prequent.spec.data import Data, DateOrder, Decimal
 from prequent.spec.forecaster import Forecaster, Several
 from prequent.spec.run import Asked, Backtest, Run
 from prequent.spec.section import PluginSpec
-from prequent.study import Host, Study, backtest, fit, read
+from prequent.study import Study, backtest, fit, read
+from prequent.tables import stacked
+from prequent.target_study import Host
 
 __all__ = [
     "KINDS",
@@ -66,6 +70,7 @@ __all__ = [
     "Feature",
     "Finished",
     "Fitted",
+    "FittedTargets",
     "Flat",
     "Floats",
     "Forecast",
@@ -131,9 +136,11 @@ __all__ = [
     "listing",
     "load",
     "load_result",
+    "profiled",
     "ranges",
     "read",
     "replacing",
+    "stacked",
     "suggest",
     "under",
     "usual_rehearsal",

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike, fspath
 from pathlib import Path
+from types import MappingProxyType
 from typing import cast
 
 import numpy as np
@@ -31,16 +32,19 @@ from prequent.engine.distribution import FORECASTS_AT_ONCE, beside, distributed
 from prequent.engine.folds import at_issue, issued
 from prequent.engine.journal import Journal
 from prequent.engine.limits import Limits
+from prequent.engine.live import live_origins, since_training
 from prequent.engine.loading import load_dataset
-from prequent.engine.scoring import truth
+from prequent.engine.profile import profiled, tabled
+from prequent.engine.scoring import baselines, truth
 from prequent.errors import InputError, listing
 from prequent.events import Event, Note
-from prequent.panel import Panel, ranges
+from prequent.panel import Panel
 from prequent.saving import archive
 from prequent.saving.states import Codec
 from prequent.spec.data import Data
 from prequent.spec.run import anchored
 from prequent.spec.section import PluginSpec
+from prequent.stages.build import build
 from prequent.stages.series import OrNaive
 from prequent.tables import answer_table, forecast_table
 from prequent.work.cache import Cache
@@ -68,10 +72,31 @@ class Fitted:
     _training: Panel | None = None
     notes: tuple[Note, ...] = ()
     """What the fit had to say. They are not saved."""
+    _profile: pd.DataFrame | None = None
+    """Of the training data, as a file has kept it."""
 
     @property
     def task(self) -> Task:
         return cast(OrNaive, self._member.model).task
+
+    @property
+    def layout(self) -> Layout:
+        """What was inferred about the training data: its time column, its clock and its formats."""
+        return self._layout
+
+    @property
+    def ends(self) -> Mapping[str, float]:
+        """When each series' training ended, on the scale of a panel's `instants`."""
+        return MappingProxyType(self._ends)
+
+    @property
+    def by_target(self) -> Mapping[str, Fitted]:
+        """Each target's own forecaster."""
+        return {self.data.target: self}
+
+    def with_missing(self, missing: Sequence[float | str]) -> Fitted:
+        """A copy that reads these as gaps too. `[]` says that every number is a reading."""
+        return replace(self, data=self.data.with_missing(missing))
 
     def forecast(
         self,
@@ -101,9 +126,42 @@ class Fitted:
             )
         return self._live(data, on_event, self.task, answer_table)
 
+    def read(self, data: Frame | Paths, on_event: Callable[[Event], None] | None = None) -> Panel:
+        """Newer data on the training's clock: with no totals, and all rows after the target's last."""
+        spec = self.data.model_copy(update={"totals": ()})
+        return self._loaded(spec, 0, data, Journal(self._registry, on_event))
+
+    def profile(self) -> pd.DataFrame | None:
+        """The training data, `profiled`. A file from before format 3 has none."""
+        return self._profile if self._training is None else profiled(self._training)
+
+    def replay(
+        self, data: Frame | Paths, most: int
+    ) -> Iterator[tuple[Outcomes, dict[str, Outcomes]]]:
+        """Forecast as it would have live, from up to `most` of each series' origins since training.
+
+        Yields its outcomes and the baselines' by name, for some whole series at a time. Origins
+        that it cannot serve are left out, as are those whose last step is yet to come.
+        """
+        task, journal = replace(self.task, questions=()), Journal(self._registry, None)
+        panel = at_issue(issued(self._read(data, journal), task.issue))[0]
+        with opened(task, self._registry, Cache(0)) as context:
+            live = Histories.at(panel, live_origins(panel), replace(context, forecaster=self.name))
+            rows = since_training(live, self._ends, most)
+            past = replace(
+                live, origins=rows[rows + task.horizon < panel.ends[panel.series_of(rows)]]
+            )
+            size = len(past) if self._coherence else FORECASTS_AT_ONCE // len(task.steps)
+            for _, own in past.blocks(max(size, 1)):
+                forecast = self._member.forecast(own)
+                if (kept := ~forecast.failed | bool(self._coherence)).any():
+                    own = own.select(kept)
+                    yield self._outcomes(own, forecast.select(kept)), self._baselines(own)
+
     def save(self, path: archive.Place) -> None:
         """Write to an open binary file, or to a path, where it appears whole or not at all."""
         codec, interval, coherence = Codec(self._registry), self._interval, self._coherence
+        profile = self.profile()
         content = {
             "versions": self._registry.versions(),
             "name": self.name,
@@ -111,6 +169,9 @@ class Fitted:
             "layout": self._layout.model_dump(mode="json"),
             "ends": self._ends,
             "shown": self._shown,
+            "profile": None
+            if profile is None
+            else {"labels": profile.index.tolist(), "facts": codec.encode(profile.to_numpy())},
             "interval": interval
             and {
                 "spec": interval.spec.model_dump(mode="json"),
@@ -137,7 +198,10 @@ class Fitted:
                 problem = "A saved forecaster holds no data. Pass the data to forecast from."
                 raise InputError(problem)
             return self._training
-        spec, frame = self.data, None
+        return self._loaded(self.data, self.task.horizon, data, journal)
+
+    def _loaded(self, spec: Data, horizon: int, data: Frame | Paths, journal: Journal) -> Panel:
+        frame = None
         if not isinstance(data, str | PathLike | Sequence):
             frame = as_pandas(data)
         else:
@@ -147,9 +211,7 @@ class Fitted:
                 else [fspath(each) for each in data]
             )
             spec = anchored(spec.model_copy(update={"path": paths}), Path())
-        dataset = load_dataset(
-            Request(spec, self.task.horizon, self._registry, frame, self._layout)
-        )
+        dataset = load_dataset(Request(spec, horizon, self._registry, frame, self._layout))
         for text in dataset.notes:
             journal(Note("", text))
         named = spec.series or self._layout.series
@@ -172,7 +234,7 @@ class Fitted:
             journal(Note("", text))
         check_future(panel)
         with opened(task, self._registry, Cache(0), journal) as context:
-            live = Histories.at(panel, _live_origins(panel), replace(context, forecaster=self.name))
+            live = Histories.at(panel, live_origins(panel), replace(context, forecaster=self.name))
             forecast = self._member.forecast(
                 replace(live, context=replace(live.context, live=True))
             )
@@ -192,6 +254,18 @@ class Fitted:
             ]
         journal.sum_up(self.name)
         return tables[0] if len(tables) == 1 else pd.concat(tables, ignore_index=True)
+
+    def _baselines(self, histories: Histories) -> dict[str, Outcomes]:
+        """The naive forecast as it was fitted, and the others, which learn nothing."""
+        histories = histories.facing(task := histories.task.bare)
+        actual, found = truth(histories.panel, histories.origins, task), {}
+        whole = Histories.first(histories.panel, histories.spans, histories.context)
+        for name, spec in baselines(task).items():
+            member = cast(OrNaive, self._member.model).naive
+            if name != "naive":
+                member = Member.fit(build(spec, task, self._registry), whole)
+            found[name] = replace(actual, forecast=member.forecast(histories).point)
+        return found
 
     @property
     def _memory(self) -> int:
@@ -214,20 +288,7 @@ class Fitted:
 
     def _caught_up(self, live: Histories, forecast: Forecast) -> tuple[Histories, Forecast]:
         """With the origins since training whose errors the interval method still remembers."""
-        panel, task = live.panel, self.task
-        series, firsts = np.unique(panel.series_of(live.origins), return_index=True)
-        now, starts, stride = live.origins[firsts], panel.starts[series], task.stride
-        if panel.issue:
-            now, starts = panel.issues.searchsorted([now, starts])
-            stride = max(round(stride / panel.spacing), 1)
-        counts = np.minimum((now - starts) // stride, self._memory)
-        rows = np.repeat(now, counts) - ranges(np.ones_like(counts), counts) * stride
-        rows = panel.issues[rows] if panel.issue else rows
-        # Totals and their parts, even new ones, are reconciled at the same origins.
-        new = max(self._ends.values()) if self._coherence else -np.inf
-        ended = np.array([self._ends.get(panel.names[each], new) for each in series])
-        since = panel.instants[rows] - np.repeat(ended, counts)
-        rows = np.sort(rows[since >= 0 if panel.horizon else since > 0])
+        rows = since_training(live, self._ends, self._memory)
         if not len(rows):
             return live, forecast
         earlier = self._member.forecast(replace(live, origins=rows, context=live.context.muted()))
@@ -254,6 +315,9 @@ def load(path: archive.Place, registry: Registry | None = None) -> Fitted:
             coherence = Coherence(
                 part, part.restored(codec.decode(given["state"])), Coupling(**coupling)
             )
+        if profile := content["profile"]:
+            labels = [(str(series), str(column)) for series, column in profile["labels"]]
+            facts = tabled(labels, codec.decode(profile["facts"]))
         return Fitted(
             str(content["name"]),
             Data.model_validate(content["data"]),
@@ -265,11 +329,5 @@ def load(path: archive.Place, registry: Registry | None = None) -> Fitted:
             {str(name): float(end) for name, end in content["ends"].items()},
             {str(name): int(facts) for name, facts in content["shown"].items()},
             registry,
+            _profile=facts if profile else None,
         )
-
-
-def _live_origins(panel: Panel) -> Ints:
-    if panel.horizon:
-        return panel.ends - 1
-    first = np.minimum(panel.readings_end(), panel.ends - 1)
-    return ranges(first, panel.ends - first)

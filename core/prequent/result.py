@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +14,6 @@ from prequent.contracts.metric import Metric, Outcomes, Score
 from prequent.contracts.plugin import Task
 from prequent.contracts.recipe import Recipe
 from prequent.discovery.part import Part
-from prequent.discovery.registry import Registry
 from prequent.engine.explanation import Explanation
 from prequent.engine.scoring import all_scores
 from prequent.errors import InputError, suggest
@@ -27,7 +24,6 @@ from prequent.saving import archive, results
 from prequent.spec.run import BASELINES, Run
 from prequent.tables import answer_table, forecast_table, key_columns
 
-FILE_NAME = "result.prequent"
 SCORE_COLUMNS = ["forecaster", "metric", "step", "value", "n", "lookahead", "fallback"]
 _ROWS_AT_ONCE = 500_000
 
@@ -60,6 +56,11 @@ class Result:
     _panel: Panel
     _origins: Ints
     _explanations: Mapping[str, Explanation]
+
+    @property
+    def by_target(self) -> Mapping[str, Result]:
+        """Each target's own result."""
+        return {self.run.data.target: self}
 
     @property
     def baselines(self) -> list[str]:
@@ -159,16 +160,19 @@ class Result:
         return pd.Series([each or "total" for each in named], panel.names, name="level")
 
     @lazy
-    def level_scores(self) -> pd.DataFrame:
-        """`forecaster, level, metric, value, n, lookahead, fallback`, over all steps.
-
-        The levels of `totals` come first, the coarsest leading, and last the series themselves.
-        """
-        levels = self.series_levels.to_numpy()[self._panel.series_of(self._origins)]
+    def levels(self) -> list[str]:
+        """Those tested: the levels of `totals`, the coarsest first, and last that of the series."""
         order = self.series_levels[::-1].value_counts(sort=False).sort_values(kind="stable").index
+        tested = self.series_levels.iloc[np.unique(self._panel.series_of(self._origins))]
+        return list(order[order.isin(tested)])
+
+    @lazy
+    def level_scores(self) -> pd.DataFrame:
+        """`forecaster, level, metric, value, n, lookahead, fallback`, over all steps."""
+        levels = self.series_levels.to_numpy()[self._panel.series_of(self._origins)]
         rows = []
         for name, outcomes in self.outcomes.items():
-            for level in order[order.isin(levels)]:
+            for level in self.levels:
                 own = outcomes.select(levels == level)
                 marks = (name in self.lookahead, _stood_in(own).sum())
                 rows += [
@@ -244,6 +248,10 @@ class Result:
         """What a forecaster's first fit does to one of the series it was tested on."""
         return self._explanations[self._known(forecaster)]
 
+    def with_notes(self, notes: Mapping[str, Sequence[Note]]) -> Result:
+        """With more notes, given by target."""
+        return replace(self, notes=[*self.notes, *notes.get(self.run.data.target, ())])
+
     def save(self, path: archive.Place) -> None:
         """Write it all, the data included, to a path or an open binary file."""
         results.write(path, {each.name: getattr(self, each.name) for each in fields(self)})
@@ -252,13 +260,6 @@ class Result:
         if name not in self.outcomes:
             raise InputError(f"There is no forecaster {name!r}. {suggest(name, self.outcomes)}")
         return name
-
-
-def load_result(path: archive.Place, registry: Registry | None = None) -> Result:
-    """Open a saved result, or the one in a results folder. Its metrics must be installed."""
-    if isinstance(path, str | PathLike) and Path(path).is_dir():
-        path = Path(path, FILE_NAME)
-    return Result(**results.read(path, registry or Registry()))
 
 
 def _stood_in(outcomes: Outcomes) -> Ints:

@@ -3,81 +3,24 @@
 from __future__ import annotations
 
 import copy
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import Executor
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import TypeVar, Unpack
 
-import numpy as np
 import pandas as pd
 
-from prequent.contracts.context import Context
-from prequent.contracts.histories import Histories
 from prequent.contracts.loader import Frame, Layout, Request, as_pandas
-from prequent.contracts.metric import Metric
-from prequent.contracts.observer import Observer
 from prequent.contracts.plugin import Task
-from prequent.contracts.recipe import Recipe
-from prequent.contracts.reconciler import Reconciler
-from prequent.discovery.part import Part
 from prequent.discovery.registry import Registry
-from prequent.engine.backtest import Scored, backtest_all
-from prequent.engine.checks import (
-    check_forecaster,
-    check_future,
-    check_size,
-    longest,
-    stated,
-    task_for,
-)
-from prequent.engine.context import opened
-from prequent.engine.distribution import interval_of
-from prequent.engine.driver import drive
-from prequent.engine.explanation import Explanations
-from prequent.engine.folds import (
-    Cohort,
-    Fold,
-    at_issue,
-    backtest_folds,
-    issued,
-    on_its_clock,
-    origins_of,
-)
-from prequent.engine.journal import Journal
-from prequent.engine.limits import shown
-from prequent.engine.loading import load_dataset, loading
-from prequent.engine.remarks import remarks, span_remarks
-from prequent.engine.scoring import baselines, ranking, truth
-from prequent.engine.yardsticks import yardsticks
-from prequent.errors import CancelledError, IncompleteError, InputError, reason, suggest, under
-from prequent.events import Event, Note
+from prequent.engine.loading import loading
+from prequent.errors import CancelledError, IncompleteError, InputError, PrequentError, suggest
 from prequent.fitted import Fitted
-from prequent.panel import Panel
 from prequent.result import Result
-from prequent.spec.forecaster import Forecaster
+from prequent.several import FittedTargets, ResultTargets, naming
 from prequent.spec.run import Run, anchored
-from prequent.stages.series import only_fit
-from prequent.stages.stage import settled
-from prequent.work.cache import Cache
-from prequent.work.workers import Workers, cores
+from prequent.target_study import Host, TargetStudy, introduce
 
-
-class Host(TypedDict, total=False):
-    """What a host may pass to `backtest`, `fit` and `Study`."""
-
-    registry: Registry | None
-    """The plugins to use. Left out: all that are installed."""
-    on_event: Callable[[Event], None] | None
-    """Called with each event, from the run's threads, one at a time."""
-    cancel: threading.Event | None
-    """Set it to stop the run with a `CancelledError`."""
-    workers: int | None
-    """How many local threads compute at once. Left out: one for each core."""
-    executor: Executor | None
-    """Where fits run instead: any `concurrent.futures.Executor`, or a Dask `Client`."""
+Found = TypeVar("Found")
 
 
 class Study:
@@ -86,266 +29,124 @@ class Study:
     def __init__(self, run: Run, frame: Frame | None = None, **host: Unpack[Host]) -> None:
         for unknown in host.keys() - Host.__annotations__.keys():
             raise TypeError(f"No argument {unknown!r}. {suggest(unknown, Host.__annotations__)}")
-        self.run, self._host = run, host
-        self._registry = host.get("registry") or Registry()
-        self._cache = Cache()
-        with run.locating():
-            # Names and options come first, since reading the data can take a while.
-            self._check(run.forecasters, stated(run))
-            self._recipe(), self._observers(), self._reconciler(stated(run))
-            data = anchored(run.data, Path())
-            request = Request(data, run.reach, self._registry, as_pandas(frame))
-            self._dataset = load_dataset(request)
-        self._notes = self._dataset.notes
-        panel = self._dataset.panel
-        self._read = panel if panel.totals else panel.through_last_reading()
+        self.run, runs, table = run, run.by_target, as_pandas(frame)
+        host["registry"] = host.get("registry") or Registry()
+        self._studies = self._each(lambda target: TargetStudy(runs[target], table, host))
+        if len(runs) > 1:
+            introduce(list(self._studies.values()))
 
     @property
     def layout(self) -> Layout:
         """What was inferred about the data: its time column, its clock and its formats."""
-        return self._dataset.layout
+        return next(iter(self._studies.values())).layout
+
+    @property
+    def tasks(self) -> dict[str, Task]:
+        """The backtest's task for each target."""
+        return self._each(lambda target: self._studies[target].task)
 
     def count_origins(self) -> int:
-        """How many origins the backtest has, over all series."""
-        with self.run.locating():
-            return len(origins_of(self._cohorts()))
+        """How many origins the backtest has, over all series and targets."""
+        return sum(self._each(lambda target: self._studies[target].count_origins()).values())
 
     def with_run(self, run: Run) -> Study:
         """Another run on the data that this one has read. `data` may differ by what was found."""
-        found = self.layout.model_dump(include={"time", "frequency", "date_order", "decimal"})
-        was, now = (
-            found | anchored(each.data, Path()).model_dump(exclude_none=True)
-            for each in (self.run, run)
-        )
-        for key in sorted(was.keys() | now.keys()):
-            if was.get(key) != now.get(key):
-                raise InputError("The data was read another way. Start a new study.", ("data", key))
-        if run.reach != self.run.reach:
-            raise InputError("The data was laid out for another horizon.", ("horizon",))
-        study = copy.copy(self)
+        if run.data.targets != self.run.data.targets:
+            raise InputError(
+                "The data was read another way. Start a new study.", ("data", "target")
+            )
+        study, runs = copy.copy(self), run.by_target
         study.run = run
+        study._studies = self._each(lambda target: self._studies[target].with_run(runs[target]))
         return study
 
     def note(self, text: str) -> None:
         """Add a note of the host's own to those that the results carry."""
-        self._notes = (*self._notes, text)
+        for study in self._studies.values():
+            study.note(text, shared=True)
 
     def check(self) -> None:
         """Raise the `InputError` that `backtest` would, without training anything."""
-        self._arranged()
+        self._each(lambda target: self._studies[target].check())
 
     def check_future(self) -> None:
         """Raise `InputError` if the data lacks `known` values that a live forecast needs."""
-        with self.run.locating():
-            check_future(at_issue(issued(self._dataset.panel, self.run.issue))[0])
+        self._each(lambda target: self._studies[target].check_future())
 
     def backtest(self) -> Result:
         """Score every forecaster and the baselines.
 
         If some fail, or the run is cancelled, the others are in the `IncompleteError`'s `result`.
         """
-        run, panel = self.run, self._panel()
-        cohorts, task, metrics = self._arranged()
-        origins = np.sort(origins_of(cohorts))
-        actual = truth(panel, origins, task)
-        if np.isnan(actual.actual).all():
-            raise InputError("The test span holds no reading to score.", ("backtest",))
-        specs = baselines(task) | run.forecasters
-        with self._running(task, specs) as (context, journal):
-            for note in span_remarks(run, panel, origins):
-                journal(note)
-            sticks = yardsticks(context, panel, cohorts, specs)
-            given = (panel, cohorts, actual, metrics, context, journal, self._reconciler(task))
-            ended = backtest_all(specs | sticks, *given)
-            scored = {name: each for name, each in ended.items() if isinstance(each, Scored)}
-            errors = {name: each for name, each in ended.items() if not isinstance(each, Scored)}
-            for each in scored.values():
-                for label, score in each.scores.items():
-                    if score.reason:
-                        journal(Note("", f"{label}: {score.reason}"))
-            later = replace(context.muted(), workers=Workers(1), cluster=None)
-            result = Result(
-                id=journal.id,
-                run=run,
-                resolved=self._resolved(task, metrics, scored),
-                task=task,
-                outcomes={name: each.outcomes for name, each in scored.items()},
-                notes=journal.notes,
-                failures={name: reason(error) for name, error in errors.items()},
-                fallbacks=list(journal.fallbacks.values()),
-                epochs=list(journal.epochs),
-                trials=list(journal.trials),
-                seconds={name: each.seconds for name, each in scored.items()},
-                recipe=self._recipe(),
-                yardsticks=[name for name in sticks if name in scored],
-                _scores={name: each.scores for name, each in scored.items()},
-                _metrics=metrics,
-                _panel=panel,
-                _origins=origins,
-                _explanations=Explanations(
-                    {name: each.member for name, each in scored.items()},
-                    Histories.at(panel, origins, later),
-                ),
-            )
-            journal.scores = result.scores
-            if errors:
-                cancelled = any(isinstance(error, CancelledError) for error in errors.values())
-                reasons = " ".join(f"{name}: {why}" for name, why in result.failures.items())
-                raise (CancelledError if cancelled else IncompleteError)(
-                    f"{len(errors)} of {len(ended)} forecasters did not finish. {reasons}",
-                    result if "naive" in scored else None,
-                ) from next(iter(errors.values()))
-        return result
-
-    def fit(self, forecaster: str | None = None) -> Fitted:
-        """Fit one forecaster on all the data. The name may be left out if the run has only one."""
-        run, panel, registry = self.run, self._panel(), self._registry
-        fold = Fold.everything(panel)
-        with run.locating():
-            task = task_for(run, panel, [fold])
-            name, spec = self._chosen(forecaster, baselines(task) | run.forecasters)
-            self._check({name: spec}, task, (panel, fold))
-            with (
-                self._running(task, {name: spec}) as (context, journal),
-                under("forecasters", name),
-            ):
-                interval, context = (
-                    interval_of(spec, task, registry),
-                    replace(context, forecaster=name),
-                )
-                if interval and interval.plugin.passes_through:
-                    # A model that gives no quantiles is found out now, and not once it is saved.
-                    fold = replace(fold, origins=panel.ends - 1)
-                _, member, state, coherence = drive(
-                    spec, panel, [[fold]], context, True, reconciler=self._reconciler(task)
-                )
-                journal.sum_up(name)
-        # `end` bounded the training data, and would hide all newer data.
-        data = run.data.model_copy(update={"path": None, "end": None})
-        whole, notes = self._dataset.panel, tuple(journal.notes)
-        ends = dict(zip(panel.names, panel.instants[panel.ends - 1].tolist(), strict=True))
-        facts = dict(zip(panel.names, shown(panel, panel.ends - 1).tolist(), strict=True))
-        return Fitted(
-            name,
-            data,
-            self.layout,
-            member,
-            interval,
-            state,
-            coherence,
-            ends,
-            facts,
-            registry,
-            whole,
-            notes,
+        first, *others = self._studies.values()
+        if not others:
+            return first.backtest()
+        self.check()
+        return self._in_turn(
+            self._studies,
+            lambda target: self._studies[target].backtest(),
+            lambda results, lost: ResultTargets(self.run, results, lost),
         )
 
-    def _panel(self) -> Panel:
-        with self.run.locating():
-            return on_its_clock(self._read, self.run)
+    def fit(self, forecaster: str | Mapping[str, str] | None = None) -> Fitted:
+        """Fit one forecaster on all the data. The name may be left out if the run has only one.
 
-    def _reconciler(self, task: Task) -> Part[Reconciler] | None:
-        if not (spec := self.run.reconciler):
-            return None
-        part: Part[Reconciler] = Part.build(self._registry, Reconciler, spec, "reconcile")
-        return part.prepared(task)
+        A mapping gives a name for each target to fit. If some fail, the others are in the
+        `IncompleteError`'s `result`.
+        """
+        studies = self._studies
+        names = (
+            forecaster if isinstance(forecaster, Mapping) else dict.fromkeys(studies, forecaster)
+        )
+        for target in names.keys() - studies.keys() if names else [""]:
+            raise InputError(f"There is no target {target!r}. {suggest(target, studies)}")
+        if len(studies) == 1:
+            return studies[self.run.data.target].fit(*names.values())
+        fits = self._each(lambda target: studies[target].fitting(names[target]), names)
+        return self._in_turn(
+            fits,
+            lambda target: fits[target](),
+            lambda fitted, _: FittedTargets(self.run.data, fitted),
+        )
 
-    def _recipe(self) -> Recipe | None:
-        with under("recipe"):
-            return self._registry.build(Recipe, self.run.recipe) if self.run.recipe else None
+    def _each(self, call: Callable[[str], Found], targets: Iterable[str] = ()) -> dict[str, Found]:
+        found = {}
+        for target in targets or self.run.data.targets:
+            with self.run.locating(), naming(target, self.run.data):
+                found[target] = call(target)
+        return found
 
-    def _observers(self) -> list[Part[Observer]]:
-        named = enumerate(self.run.observers)
-        return [Part.build(self._registry, Observer, each, "observers", at) for at, each in named]
-
-    def _cohorts(self) -> list[Cohort]:
-        request = Request(self.run.data, self.run.reach, self._registry, layout=self.layout)
-
-        def instant(written: str) -> float:
-            with loading(request.data, request.registry) as loader:
-                return loader.instant(written, request)
-
-        return backtest_folds(self._panel(), self.run.backtest, instant)
-
-    def _arranged(self) -> tuple[list[Cohort], Task, list[Part[Metric]]]:
-        run, panel = self.run, self._panel()
-        with run.locating():
-            cohorts = self._cohorts()
-            check_size(cohorts, run.horizon)
-            firsts = [cohort[0] for cohort in cohorts]
-            task, fold = task_for(run, panel, firsts), longest(firsts)
-            metrics = ranking(run.metrics, task, self._registry)
-            self._check(baselines(task) | run.forecasters, task, (panel, fold))
-        return cohorts, task, metrics
-
-    def _chosen(self, name: str | None, specs: Mapping[str, Forecaster]) -> tuple[str, Forecaster]:
-        if name is None and len(self.run.forecasters) == 1:
-            (name,) = self.run.forecasters
-        if name is None or name not in specs:
-            problem = f"There is no forecaster {name!r}." if name else "Name the forecaster to fit."
-            raise InputError(f"{problem} {suggest(name or '', specs)}")
-        if specs[name].lookahead:
-            raise InputError(
-                "A forecaster that looks ahead is for backtests only: there is no future to read "
-                "in a live forecast. Fit one without `lookahead`.",
-                ("forecasters", name, "lookahead"),
-            )
-        return name, specs[name]
-
-    def _check(
-        self, specs: Mapping[str, Forecaster], task: Task, data: tuple[Panel, Fold] | None = None
-    ) -> None:
-        for name, spec in specs.items():
-            with under("forecasters", name):
-                check_forecaster(spec, task, self._registry, data)
-
-    def _resolved(
-        self, task: Task, metrics: list[Part[Metric]], scored: Mapping[str, Scored]
-    ) -> Run:
-        forecasters = dict(self.run.forecasters)
-        for name in forecasters.keys() & scored.keys():
-            members = scored[name].member.state
-            if fit := only_fit(members):
-                keys = {**settled(fit), "pool": None in members}
-                forecasters[name] = forecasters[name].model_copy(update=keys)
-        found: dict[str, Any] = {
-            "data": self.run.data.model_copy(
-                update=self.layout.model_dump(include={"time", "frequency"})
-            ),
-            "season": task.season or 1,
-            "forecasters": forecasters,
-            "metrics": tuple(metric.spec for metric in metrics),
-        }
-        return self.run.model_copy(update=found)
-
-    @contextmanager
-    def _running(
-        self, task: Task, specs: Mapping[str, Forecaster]
-    ) -> Iterator[tuple[Context, Journal]]:
-        host, run, registry = self._host, self.run, self._registry
-        with run.locating():
-            observers = [each.prepared(task) for each in self._observers()]
-            metric = ranking(run.metrics, task, registry)[0].spec
-        journal = Journal(registry, host.get("on_event"), observers)
-        with (
-            journal.running(run.model_dump(mode="json")),
-            opened(
-                task,
-                registry,
-                self._cache,
-                journal,
-                seed=run.seed,
-                metric=metric,
-                workers=max(host.get("workers") or cores(), 1),
-                cancel=host.get("cancel"),
-                executor=host.get("executor"),
-            ) as context,
-        ):
-            for text in self._notes:
-                journal(Note("", text))
-            for note in remarks(run, self._read, task, specs, registry):
-                journal(note)
-            yield context, journal
+    def _in_turn(
+        self,
+        targets: Iterable[str],
+        call: Callable[[str], Found],
+        join: Callable[[dict[str, Found], dict[str, str]], Found],
+    ) -> Found:
+        """One target's failure costs nothing of the others."""
+        found, lost, errors = {}, {}, dict[str, PrequentError]()
+        for target in targets:
+            if any(isinstance(error, CancelledError) for error in errors.values()):
+                lost[target] = "The run was cancelled."
+                continue
+            try:
+                found[target] = call(target)
+            except PrequentError as error:
+                errors[target] = error
+                if isinstance(error, IncompleteError) and error.result is not None:
+                    found[target] = error.result
+                else:
+                    lost[target] = str(error)
+        if not errors:
+            return join(found, lost)
+        target, first = next(iter(errors.items()))
+        cancelled = any(isinstance(error, CancelledError) for error in errors.values())
+        if not (found or cancelled or isinstance(first, IncompleteError)):
+            with naming(target, self.run.data):
+                raise first
+        raise (CancelledError if cancelled else IncompleteError)(
+            " ".join(f"For {target!r}: {error}" for target, error in errors.items()),
+            join(found, lost) if found else None,
+        ) from first.__cause__ or first
 
 
 def backtest(run: Run, frame: Frame | None = None, **host: Unpack[Host]) -> Result:
@@ -354,9 +155,12 @@ def backtest(run: Run, frame: Frame | None = None, **host: Unpack[Host]) -> Resu
 
 
 def fit(
-    run: Run, frame: Frame | None = None, forecaster: str | None = None, **host: Unpack[Host]
+    run: Run,
+    frame: Frame | None = None,
+    forecaster: str | Mapping[str, str] | None = None,
+    **host: Unpack[Host],
 ) -> Fitted:
-    """Fit one of a run's forecasters on all the data."""
+    """Fit one of a run's forecasters on all the data, or one for each target."""
     return Study(run, frame, **host).fit(forecaster)
 
 
@@ -365,7 +169,7 @@ def read(run: Run, frame: Frame | None = None, registry: Registry | None = None)
 
     `attrs["time"]` and `attrs["series"]` name those columns. It can be passed on as a `frame`.
     """
-    data = anchored(run.data, Path())
+    data = anchored(run.data.for_target(run.data.targets[0]), Path())
     request = Request(data, run.reach, registry or Registry(), as_pandas(frame))
     with run.locating(), loading(run.data, request.registry) as loader:
         return loader.read(request)

@@ -10,6 +10,7 @@ from prequent.arrays import Floats, Ints
 from prequent.contracts.metric import Outcomes
 from prequent.contracts.plugin import Task
 from prequent.panel import Panel
+from prequent.spec.data import Data
 
 _OWN_COLUMNS = (
     *("forecaster", "series", "origin", "step", "time", "question", "actual", "forecast"),
@@ -65,6 +66,15 @@ def key_columns(series: Any, panel: Panel, taken: Container[str] = ()) -> dict[s
         f"{key}_key" if key in _OWN_COLUMNS or key in taken else key: pd.Series(series).map(values)
         for key, values in panel.keys.items()
     }
+
+
+def stacked(data: Data, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """A table for each target as one, led by a `target` column if `data` has several."""
+    if len(data.targets) == 1:
+        return tables[data.target]
+    named = {name: each.rename(columns={"target": "target_key"}) for name, each in tables.items()}
+    filled = {name: each for name, each in named.items() if len(each)} or named
+    return pd.concat(filled, names=["target"]).reset_index("target").reset_index(drop=True)
 
 
 def _table(

@@ -1,6 +1,7 @@
 """The HTML report, and its figures for notebooks."""
 
 from prequent_report import figures
+from prequent_report.accuracy import by_level
 from prequent_report.page import render
 
-__all__ = ["figures", "render"]
+__all__ = ["by_level", "figures", "render"]

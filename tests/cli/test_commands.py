@@ -12,6 +12,7 @@ levels: [80, 95]
 forecasters:
   mine: {model: ridge, decomposer: stl}
 """
+APART = RUN.replace("y}", "y, series: s}").replace("stl}", "stl, pool: false}")
 
 
 @pytest.fixture(autouse=True)
@@ -211,7 +212,7 @@ def test_independent_is_a_flag_and_is_written_into_the_run_file(prequent, tmp_pa
 def test_the_terminal_shows_the_fallback_where_it_stood_in(prequent, tmp_path):
     wave = daily(weekly_wave(200))
     panel(old=wave, new=wave[-4:]).to_csv("data.csv", index=False)
-    (tmp_path / "run.yaml").write_text(RUN.replace("y}", "y, series: s}"))
+    (tmp_path / "run.yaml").write_text(APART)
     assert prequent("fit run.yaml --out m")[0] == 0
     out = prequent("forecast m --data data.csv --out next.csv")[1]
     rows = [line.split() for line in out.splitlines()]
@@ -222,7 +223,7 @@ def test_the_terminal_shows_the_fallback_where_it_stood_in(prequent, tmp_path):
 def test_the_scores_count_the_fallback_where_it_stood_in(prequent, tmp_path):
     wave = daily(weekly_wave(200))
     panel(old=wave, new=wave[-6:]).to_csv("data.csv", index=False)
-    (tmp_path / "run.yaml").write_text(RUN.replace("y}", "y, series: s}"))
+    (tmp_path / "run.yaml").write_text(APART)
     rows = [line.split() for line in prequent("backtest run.yaml --out out")[1].splitlines()]
     scores = pd.read_csv("out/scores.csv").set_index(["forecaster", "metric", "step"])
     count = scores["fallback"]["mine", "mae", "all"]

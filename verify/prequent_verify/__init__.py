@@ -1,6 +1,7 @@
-"""Checks on a run: significance, the verdict and the look-ahead audit."""
+"""Checks on a run: significance, the verdict, the look-ahead audit and monitoring."""
 
 from prequent_verify.auditing import Audit, audit
+from prequent_verify.monitoring import monitor
 from prequent_verify.published import beside_published
 from prequent_verify.significance import compare, diebold_mariano
 from prequent_verify.verdict import Verdict, fallback_share, judge
@@ -14,4 +15,5 @@ __all__ = [
     "diebold_mariano",
     "fallback_share",
     "judge",
+    "monitor",
 ]

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from prequent import Result
+from prequent import Result, stacked
 
 
 def beside_published(result: Result) -> pd.DataFrame | None:
@@ -10,6 +10,12 @@ def beside_published(result: Result) -> pd.DataFrame | None:
 
     A figure that the run did not produce is NaN.
     """
+    found = {target: _beside(own) for target, own in result.by_target.items()}
+    tables = {target: table for target, table in found.items() if table is not None}
+    return stacked(result.run.data, tables) if tables else None
+
+
+def _beside(result: Result) -> pd.DataFrame | None:
     if result.recipe is None or not result.recipe.published:
         return None
     values = result.scores.set_index(["forecaster", "metric", "step"])["value"].to_dict()

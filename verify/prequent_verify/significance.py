@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from prequent import Floats, Result
+from prequent import Floats, Result, stacked
 from prequent_verify.pooling import Pooling, totals
 
 FEWEST_ORIGINS = 10
@@ -70,7 +70,11 @@ def compare(result: Result, forecaster: str, baseline: str) -> pd.DataFrame:
 
     `skill` is 1 - the forecaster's loss / the baseline's. A small `p_value` says that it is better.
     """
-    return comparison(result, Pooling.of(result), forecaster, baseline)
+    tables = {
+        target: comparison(own, Pooling.of(own), forecaster, baseline)
+        for target, own in result.by_target.items()
+    }
+    return stacked(result.run.data, tables)
 
 
 def comparison(result: Result, pooling: Pooling, forecaster: str, baseline: str) -> pd.DataFrame:

@@ -1,13 +1,13 @@
 """A run's answer to the question: does anything beat the baseline?"""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from prequent import Result
+from prequent import Result, stacked
 from prequent_verify.pooling import Pooling
 from prequent_verify.significance import (
     FEWEST_HORIZONS,
@@ -36,10 +36,31 @@ class Verdict:
     notes: list[str]
     comparisons: pd.DataFrame
     """`forecaster, baseline, step, skill, p_value, lookahead`, with Holm's correction."""
+    by_target: Mapping[str, "Verdict"] = field(default_factory=dict)
+    """Of several targets, each one's own. `best` and `baseline` are then by target too."""
+
+    def of(self, target: str) -> "Verdict":
+        """On one target, which may be the only one."""
+        return self.by_target[target] if self.by_target else self
 
 
 def judge(result: Result) -> Verdict:
-    """Test every forecaster against the best baseline."""
+    """Test every forecaster against the best baseline, for each target apart."""
+    if len(result.run.data.targets) == 1:
+        return _judged(result)
+    own = {target: _judged(each) for target, each in result.by_target.items()}
+    return Verdict(
+        "\n".join(f"For {target!r}: {each.sentence}" for target, each in own.items()),
+        result.best,
+        result.baseline,
+        all(each.beats for each in own.values()),
+        [f"For {target!r}: {note}" for target, each in own.items() for note in each.notes],
+        stacked(result.run.data, {target: each.comparisons for target, each in own.items()}),
+        own,
+    )
+
+
+def _judged(result: Result) -> Verdict:
     table = _comparisons(result)
     overall = table[table["step"] == "all"].set_index("forecaster")
     ahead = overall.loc[result.ranking[: result.ranking.index(result.baseline)]]
@@ -94,7 +115,8 @@ def _untested(result: Result, table: pd.DataFrame) -> Iterator[str]:
     )
     note = (
         f"There is too little to test{where}: a p-value takes {FEWEST_ORIGINS} origins that span "
-        f"{FEWEST_HORIZONS} horizons. Lengthen `backtest.test`."
+        f"{FEWEST_HORIZONS} horizons{', each with its gap' * bool(result.task.gap)}. "
+        "Lengthen `backtest.test`."
     )
     if not result.run.data.independent and result.origins["series"].nunique() >= FEWEST_SERIES:
         note += (
@@ -111,7 +133,9 @@ def _finding(result: Result, named: pd.DataFrame) -> str:
     if named.empty:
         return f"No forecaster beats {baseline} on this data."
     name, (skill, p_value) = named.index[0], named[["skill", "p_value"]].to_numpy(float)[0]
-    gain = f"{skill:.1%} lower {metric.upper() if len(metric) <= 4 else metric}"
+    gain = (
+        f"{skill:.1%} lower {metric.upper() if len(metric) <= 4 or metric == 'rmsse' else metric}"
+    )
     if result.metric.better == "higher":
         gain = (
             f"{skill:.1%} {'fewer misses' if result.task.predict == 'direction' else 'less loss'}"

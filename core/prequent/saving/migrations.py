@@ -53,7 +53,8 @@ def _fit_from_1(fit: Manifest) -> Manifest:
 def _from_2(manifest: Manifest) -> Manifest:
     if manifest["holds"] != "forecaster":
         return manifest
-    return manifest | {"reconciler": None, "forecaster": _state_from_2(manifest["forecaster"])}
+    forecaster = _state_from_2(manifest["forecaster"])
+    return manifest | {"reconciler": None, "profile": None, "forecaster": forecaster}
 
 
 def _state_from_2(state: Any) -> Any:

@@ -4,12 +4,13 @@ import datetime as dt
 import math
 import re
 import zoneinfo
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
-from prequent.errors import InputError, suggest
-from prequent.spec.section import PluginSpec, Section
+from prequent.errors import InputError, listing, suggest
+from prequent.spec.section import PluginSpec, Section, validate
 
 
 def _check_zone(name: str) -> str:
@@ -26,6 +27,15 @@ Zone: TypeAlias = Annotated[str, AfterValidator(_check_zone)]
 DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
 Decimal: TypeAlias = Literal[".", ","]
 Moment: TypeAlias = int | float | str
+_Ends: TypeAlias = tuple[float | None, float | None]
+
+# Plugins, and the results of each target, are only ever given one.
+if TYPE_CHECKING:
+    _Target: TypeAlias = str
+    _Range: TypeAlias = _Ends
+else:
+    _Target = str | Annotated[tuple[str, ...], Field(min_length=1)]
+    _Range = _Ends | dict[str, _Ends]
 
 
 class Data(Section):
@@ -35,8 +45,8 @@ class Data(Section):
     """A file, relative to the run file. A list or a glob makes each file a series."""
     time: str | None = None
     """The column of dates or numbers. Found when left out."""
-    target: str
-    """The column to forecast."""
+    target: _Target
+    """The column to forecast. Of several, each is forecast with the others as `past` columns."""
     series: str | tuple[str, ...] | None = None
     """The column that names the series, where one table holds many. Several, as in
     `[store, item]`, give names such as `north/tea`. Left out: `unique_id`, beside `ds`."""
@@ -65,9 +75,10 @@ class Data(Section):
     pandas dates it, and a shorter step by its end."""
     duplicates: Literal["mean", "sum", "first", "last"] | None = None
     """What to keep of rows that share a time but differ. They are refused when left out."""
-    range: tuple[float | None, float | None] | None = None
+    range: _Range | None = None
     """What the target can be, such as `[0, 100]` or `[0, null]`. Forecasts keep to it. Left out:
-    not negative, for a series that has shown as much."""
+    not negative, for a series that has shown as much. Several targets share it, or have one each,
+    as in `{load: [0, null]}`."""
     gaps: Literal["zero", "missing"] | None = None
     """What a step with no row is. Left out: zero where rows are summed, else missing."""
     missing: tuple[float | str, ...] | None = None
@@ -96,13 +107,13 @@ class Data(Section):
     loader: PluginSpec = PluginSpec.model_construct(name="table")
     """What turns the data into series on a clock."""
 
-    @field_validator("time", "target", "frequency", mode="before")
+    @field_validator("time", "frequency", mode="before")
     @classmethod
     def _text(cls, value: Any) -> Any:
         """YAML reads a column called `2020`, or a step of `5`, as a number."""
         return str(value) if type(value) in (int, float) else value
 
-    @field_validator("series", mode="before")
+    @field_validator("target", "series", mode="before")
     @classmethod
     def _keys(cls, value: Any) -> Any:
         names = value if value is None else cls._names(value)
@@ -113,6 +124,19 @@ class Data(Section):
     def _groupings(cls, value: Any) -> Any:
         groups = cls._names(value)
         return [cls._names(each) for each in groups] if isinstance(groups, list) else groups
+
+    @field_validator("range")
+    @classmethod
+    def _ranges(cls, value: Any, info: ValidationInfo) -> Any:
+        target = info.data.get("target")
+        named = value if isinstance(value, dict) else {}
+        for low, high in named.values() or [value or (None, None)]:
+            if not (-math.inf if low is None else low) < (math.inf if high is None else high):
+                raise InputError("Give the lowest value, then a higher one or null.")
+        targets = [target] if isinstance(target, str) else target or named
+        for name in named.keys() - {*targets}:
+            raise InputError(f"{name!r} is no target. {suggest(name, targets)}", (name,))
+        return named.get(target) if isinstance(value, dict) and isinstance(target, str) else value
 
     @field_validator("missing", mode="before")
     @classmethod
@@ -148,9 +172,8 @@ class Data(Section):
                     (role,),
                 )
             roles[name] = role
-        low, high = self.range or (None, None)
-        if not (-math.inf if low is None else low) < (math.inf if high is None else high):
-            raise InputError("Give the lowest value, then a higher one or null.", ("range",))
+        if self.wide and self.targets[1:]:
+            raise InputError("A wide table holds one target. Name only that.", ("target",))
         if self.resample and self.frequency in (None, "rows"):
             raise InputError("Set `frequency` to the step to resample to.", ("resample",))
         if self.gaps == "zero" and self.frequency == "rows":
@@ -160,6 +183,31 @@ class Data(Section):
                 remedy = suggest(name, self.series_columns) if self.series else "Name it there."
                 raise InputError(f"{name!r} is not under `series`. {remedy}", ("totals", place))
         return self
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        """The columns under `target`."""
+        return (self.target,) if isinstance(self.target, str) else self.target
+
+    def for_target(self, target: str, beside: bool = True) -> Self:
+        """With one of its targets, and the others `beside` it as the first `past` columns."""
+        if self.targets == (target,):
+            return self
+        others = [each for each in self.targets if beside and each != target]
+        own = {"range": self.range.get(target)} if isinstance(self.range, dict) else {}
+        return self.model_copy(update={"target": target, "past": (*others, *self.past), **own})
+
+    def with_missing(self, missing: Sequence[float | str]) -> Self:
+        """With more ways to write a gap; or, given none, with every number a reading."""
+        more = validate(Data, {"target": "y", "missing": missing}).missing or ()
+        if self.missing and not more:
+            raise InputError(
+                f"It was fitted with {listing(self.missing)} as gaps, which must stay so. "
+                "Make them blank in the data, and fit again with [].",
+                ("data", "missing"),
+            )
+        both = tuple(dict.fromkeys([*(self.missing or ()), *more]))
+        return self.model_copy(update={"missing": both})
 
     @property
     def series_columns(self) -> tuple[str, ...]:
@@ -172,7 +220,7 @@ class Data(Section):
         single = (
             ("time", self.time),
             *(("series", n) for n in self.series_columns),
-            ("target", self.target),
+            *(("target", n) for n in self.targets),
         )
         several = (("past", self.past), ("known", self.known), ("static", self.static))
         return [

@@ -188,6 +188,18 @@ class Run(Section):
         return self.gap + self.horizon
 
     @property
+    def by_target(self) -> dict[str, Self]:
+        """The run of each target alone.
+
+        At horizon 0 the other targets are no inputs: when one is estimated, so are they.
+        """
+        alone = {each: self.data.for_target(each, bool(self.horizon)) for each in self.data.targets}
+        return {
+            target: self if data is self.data else self.model_copy(update={"data": data})
+            for target, data in alone.items()
+        }
+
+    @property
     def reconciler(self) -> PluginSpec | None:
         spec = self.reconcile or PluginSpec(name="mint" if self.data.totals else "none")
         return None if spec.name == "none" else spec

@@ -62,7 +62,7 @@ def _refusal(records: Records, name: str, rows: Ints, fitted: bool) -> InputErro
     )
     remedy: list[str | Key] = [f"Add {listed} to ", _KEY, "; or if all are readings, set it to []."]
     if fitted:
-        remedy.append(" Either needs a new fit. To forecast now, leave such cells blank.")
+        remedy.append(" That needs no new fit: give it to `--missing`, or to `with_missing`.")
     return InputError([problem, *remedy], _KEY)
 
 

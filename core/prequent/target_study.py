@@ -1,0 +1,383 @@
+"""The run of one target, bound to its data."""
+
+from __future__ import annotations
+
+import copy
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypedDict
+
+import numpy as np
+import pandas as pd
+
+from prequent.contracts.context import Context
+from prequent.contracts.histories import Histories
+from prequent.contracts.loader import Layout, Request
+from prequent.contracts.metric import Metric
+from prequent.contracts.observer import Observer
+from prequent.contracts.plugin import Task
+from prequent.contracts.recipe import Recipe
+from prequent.contracts.reconciler import Reconciler
+from prequent.discovery.part import Part
+from prequent.discovery.registry import Registry
+from prequent.engine.backtest import Scored, backtest_all
+from prequent.engine.checks import (
+    check_forecaster,
+    check_future,
+    check_size,
+    longest,
+    stated,
+    task_for,
+)
+from prequent.engine.context import opened
+from prequent.engine.distribution import interval_of
+from prequent.engine.driver import drive
+from prequent.engine.explanation import Explanations
+from prequent.engine.folds import (
+    Cohort,
+    Fold,
+    at_issue,
+    backtest_folds,
+    issued,
+    on_its_clock,
+    origins_of,
+)
+from prequent.engine.journal import Journal
+from prequent.engine.limits import shown
+from prequent.engine.loading import load_dataset, loading
+from prequent.engine.remarks import remarks, span_remarks
+from prequent.engine.scoring import baselines, ranking, truth
+from prequent.engine.yardsticks import yardsticks
+from prequent.errors import CancelledError, IncompleteError, InputError, reason, suggest, under
+from prequent.events import Event, Note
+from prequent.fitted import Fitted
+from prequent.panel import Panel
+from prequent.result import Result
+from prequent.several import labelled
+from prequent.spec.forecaster import Forecaster
+from prequent.spec.run import Run, anchored
+from prequent.stages.series import only_fit
+from prequent.stages.stage import settled
+from prequent.work.cache import Cache
+from prequent.work.workers import Workers, cores
+
+
+class Host(TypedDict, total=False):
+    """What a host may pass to `backtest`, `fit` and `Study`."""
+
+    registry: Registry | None
+    """The plugins to use. Left out: all that are installed."""
+    on_event: Callable[[Event], None] | None
+    """Called with each event, from the run's threads, one at a time."""
+    cancel: threading.Event | None
+    """Set it to stop the run with a `CancelledError`."""
+    workers: int | None
+    """How many local threads compute at once. Left out: one for each core."""
+    executor: Executor | None
+    """Where fits run instead: any `concurrent.futures.Executor`, or a Dask `Client`."""
+
+
+class _Journal(Journal):
+    """Listeners hear which of several targets a note is about."""
+
+    target = ""
+    shared: frozenset[Note] | None = None
+
+    def announce(self) -> None:
+        if self.shared is not None:
+            super()._pass_on(Note("", f"Starting on the target {self.target!r}."))
+
+    def _pass_on(self, event: Event) -> None:
+        super()._pass_on(
+            event if self.shared is None else labelled(event, self.target, self.shared)
+        )
+
+
+class TargetStudy:
+    """What `Study` does for each target."""
+
+    def __init__(self, run: Run, frame: pd.DataFrame | None, host: Host) -> None:
+        self.run, self._host = run, host
+        self._registry = host.get("registry") or Registry()
+        self._cache = Cache()
+        self._shared: frozenset[Note] | None = None
+        """The notes that the other targets have too. None if there are no others."""
+        with run.locating():
+            # Names and options come first, since reading the data can take a while.
+            self._check(run.forecasters, stated(run))
+            self._recipe(), self._observers(), self._reconciler(stated(run))
+            data = anchored(run.data, Path())
+            request = Request(data, run.reach, self._registry, frame)
+            self._dataset = load_dataset(request)
+        self._notes = self._dataset.notes
+        panel = self._dataset.panel
+        self._read = panel if panel.totals else panel.through_last_reading()
+
+    @property
+    def layout(self) -> Layout:
+        return self._dataset.layout
+
+    @property
+    def task(self) -> Task:
+        """The backtest's."""
+        with self.run.locating():
+            return task_for(self.run, self._panel(), [cohort[0] for cohort in self._cohorts()])
+
+    def count_origins(self) -> int:
+        with self.run.locating():
+            return len(origins_of(self._cohorts()))
+
+    def with_run(self, run: Run) -> TargetStudy:
+        found = self.layout.model_dump(include={"time", "frequency", "date_order", "decimal"})
+        was, now = (
+            found | anchored(each.data, Path()).model_dump(exclude_none=True)
+            for each in (self.run, run)
+        )
+        for key in sorted(was.keys() | now.keys()):
+            if was.get(key) != now.get(key):
+                raise InputError("The data was read another way. Start a new study.", ("data", key))
+        if run.reach != self.run.reach:
+            raise InputError("The data was laid out for another horizon.", ("horizon",))
+        study = copy.copy(self)
+        study.run = run
+        return study
+
+    def note(self, text: str, shared: bool = False) -> None:
+        self._notes = (*self._notes, text)
+        if shared and self._shared is not None:
+            self._shared |= {Note("", text)}
+
+    def check(self) -> None:
+        self._arranged()
+
+    def check_future(self) -> None:
+        with self.run.locating():
+            check_future(at_issue(issued(self._dataset.panel, self.run.issue))[0])
+
+    def backtest(self) -> Result:
+        run, panel = self.run, self._panel()
+        cohorts, task, metrics = self._arranged()
+        origins = np.sort(origins_of(cohorts))
+        actual = truth(panel, origins, task)
+        if np.isnan(actual.actual).all():
+            raise InputError("The test span holds no reading to score.", ("backtest",))
+        specs = baselines(task) | run.forecasters
+        with self._running(task, specs) as (context, journal):
+            for note in span_remarks(run, panel, origins):
+                journal(note)
+            sticks = yardsticks(context, panel, cohorts, specs)
+            given = (panel, cohorts, actual, metrics, context, journal, self._reconciler(task))
+            ended = backtest_all(specs | sticks, *given)
+            scored = {name: each for name, each in ended.items() if isinstance(each, Scored)}
+            errors = {name: each for name, each in ended.items() if not isinstance(each, Scored)}
+            for each in scored.values():
+                for label, score in each.scores.items():
+                    if score.reason:
+                        journal(Note("", f"{label}: {score.reason}"))
+            later = replace(context.muted(), workers=Workers(1), cluster=None)
+            result = Result(
+                id=journal.id,
+                run=run,
+                resolved=self._resolved(task, metrics, scored),
+                task=task,
+                outcomes={name: each.outcomes for name, each in scored.items()},
+                notes=journal.notes,
+                failures={name: reason(error) for name, error in errors.items()},
+                fallbacks=list(journal.fallbacks.values()),
+                epochs=list(journal.epochs),
+                trials=list(journal.trials),
+                seconds={name: each.seconds for name, each in scored.items()},
+                recipe=self._recipe(),
+                yardsticks=[name for name in sticks if name in scored],
+                _scores={name: each.scores for name, each in scored.items()},
+                _metrics=metrics,
+                _panel=panel,
+                _origins=origins,
+                _explanations=Explanations(
+                    {name: each.member for name, each in scored.items()},
+                    Histories.at(panel, origins, later),
+                ),
+            )
+            journal.scores = result.scores
+            if errors:
+                cancelled = any(isinstance(error, CancelledError) for error in errors.values())
+                reasons = " ".join(f"{name}: {why}" for name, why in result.failures.items())
+                raise (CancelledError if cancelled else IncompleteError)(
+                    f"{len(errors)} of {len(ended)} forecasters did not finish. {reasons}",
+                    result if "naive" in scored else None,
+                ) from next(iter(errors.values()))
+        return result
+
+    def fit(self, forecaster: str | None = None) -> Fitted:
+        return self.fitting(forecaster)()
+
+    def fitting(self, forecaster: str | None) -> Callable[[], Fitted]:
+        """Refuse now what cannot be fitted, and train when called."""
+        run, panel = self.run, self._panel()
+        fold = Fold.everything(panel)
+        with run.locating():
+            task = task_for(run, panel, [fold])
+            name, spec = self._chosen(forecaster, baselines(task) | run.forecasters)
+            self._check({name: spec}, task, (panel, fold))
+        return partial(self._fit, name, spec, task, panel, fold)
+
+    def _fit(self, name: str, spec: Forecaster, task: Task, panel: Panel, fold: Fold) -> Fitted:
+        run, registry = self.run, self._registry
+        with (
+            run.locating(),
+            self._running(task, {name: spec}) as (context, journal),
+            under("forecasters", name),
+        ):
+            interval, context = interval_of(spec, task, registry), replace(context, forecaster=name)
+            if interval and interval.plugin.passes_through:
+                # A model that gives no quantiles is found out now, and not once it is saved.
+                fold = replace(fold, origins=panel.ends - 1)
+            _, member, state, coherence = drive(
+                spec, panel, [[fold]], context, True, reconciler=self._reconciler(task)
+            )
+            journal.sum_up(name)
+        # `end` bounded the training data, and would hide all newer data.
+        data = run.data.model_copy(update={"path": None, "end": None})
+        whole, notes = self._dataset.panel, tuple(journal.notes)
+        ends = dict(zip(panel.names, panel.instants[panel.ends - 1].tolist(), strict=True))
+        facts = dict(zip(panel.names, shown(panel, panel.ends - 1).tolist(), strict=True))
+        return Fitted(
+            name,
+            data,
+            self.layout,
+            member,
+            interval,
+            state,
+            coherence,
+            ends,
+            facts,
+            registry,
+            whole,
+            notes,
+        )
+
+    def _panel(self) -> Panel:
+        with self.run.locating():
+            return on_its_clock(self._read, self.run)
+
+    def _reconciler(self, task: Task) -> Part[Reconciler] | None:
+        if not (spec := self.run.reconciler):
+            return None
+        part: Part[Reconciler] = Part.build(self._registry, Reconciler, spec, "reconcile")
+        return part.prepared(task)
+
+    def _recipe(self) -> Recipe | None:
+        with under("recipe"):
+            return self._registry.build(Recipe, self.run.recipe) if self.run.recipe else None
+
+    def _observers(self) -> list[Part[Observer]]:
+        named = enumerate(self.run.observers)
+        return [Part.build(self._registry, Observer, each, "observers", at) for at, each in named]
+
+    def _cohorts(self) -> list[Cohort]:
+        request = Request(self.run.data, self.run.reach, self._registry, layout=self.layout)
+
+        def instant(written: str) -> float:
+            with loading(request.data, request.registry) as loader:
+                return loader.instant(written, request)
+
+        return backtest_folds(self._panel(), self.run.backtest, instant)
+
+    def _arranged(self) -> tuple[list[Cohort], Task, list[Part[Metric]]]:
+        run, panel = self.run, self._panel()
+        with run.locating():
+            cohorts = self._cohorts()
+            check_size(cohorts, run.horizon)
+            firsts = [cohort[0] for cohort in cohorts]
+            task, fold = task_for(run, panel, firsts), longest(firsts)
+            metrics = ranking(run.metrics, task, self._registry)
+            self._check(baselines(task) | run.forecasters, task, (panel, fold))
+        return cohorts, task, metrics
+
+    def _chosen(self, name: str | None, specs: Mapping[str, Forecaster]) -> tuple[str, Forecaster]:
+        if name is None and len(self.run.forecasters) == 1:
+            (name,) = self.run.forecasters
+        if name is None or name not in specs:
+            problem = f"There is no forecaster {name!r}." if name else "Name the forecaster to fit."
+            raise InputError(f"{problem} {suggest(name or '', specs)}")
+        if specs[name].lookahead:
+            raise InputError(
+                "A forecaster that looks ahead is for backtests only: there is no future to read "
+                "in a live forecast. Fit one without `lookahead`.",
+                ("forecasters", name, "lookahead"),
+            )
+        return name, specs[name]
+
+    def _check(
+        self, specs: Mapping[str, Forecaster], task: Task, data: tuple[Panel, Fold] | None = None
+    ) -> None:
+        for name, spec in specs.items():
+            with under("forecasters", name):
+                check_forecaster(spec, task, self._registry, data)
+
+    def _resolved(
+        self, task: Task, metrics: list[Part[Metric]], scored: Mapping[str, Scored]
+    ) -> Run:
+        forecasters = dict(self.run.forecasters)
+        for name in forecasters.keys() & scored.keys():
+            members = scored[name].member.state
+            if fit := only_fit(members):
+                keys = {**settled(fit), "pool": None in members}
+                forecasters[name] = forecasters[name].model_copy(update=keys)
+        found: dict[str, Any] = {
+            "data": self.run.data.model_copy(
+                update=self.layout.model_dump(include={"time", "frequency"})
+            ),
+            "season": task.season or 1,
+            "forecasters": forecasters,
+            "metrics": tuple(metric.spec for metric in metrics),
+        }
+        return self.run.model_copy(update=found)
+
+    @contextmanager
+    def _running(
+        self, task: Task, specs: Mapping[str, Forecaster]
+    ) -> Iterator[tuple[Context, Journal]]:
+        host, run, registry = self._host, self.run, self._registry
+        with run.locating():
+            observers = [each.prepared(task) for each in self._observers()]
+            metric = ranking(run.metrics, task, registry)[0].spec
+        journal = _Journal(registry, host.get("on_event"), observers)
+        journal.target, journal.shared = run.data.target, self._shared
+        with (
+            journal.running(run.model_dump(mode="json")),
+            opened(
+                task,
+                registry,
+                self._cache,
+                journal,
+                seed=run.seed,
+                metric=metric,
+                workers=max(host.get("workers") or cores(), 1),
+                cancel=host.get("cancel"),
+                executor=host.get("executor"),
+            ) as context,
+        ):
+            journal.announce()
+            for text in self._notes:
+                journal(Note("", text))
+            for note in remarks(run, self._read, task, specs, registry):
+                journal(note)
+            yield context, journal
+
+
+def introduce(studies: Sequence[TargetStudy]) -> None:
+    """Give the studies of a run's several targets what they share."""
+    common = set.intersection(*({*each._notes} for each in studies))
+    ends = {each.run.data.target: each._read.times[each._read.ends - 1].max() for each in studies}
+    for study in studies:
+        study._cache = studies[0]._cache
+        study._shared = frozenset(Note("", text) for text in common)
+        if len({*ends.values()}) > 1 and study.run.horizon:
+            listed = ", ".join(f"{target!r} at {end}" for target, end in ends.items())
+            study.note(f"Each target is forecast from its own last reading: {listed}.", True)
