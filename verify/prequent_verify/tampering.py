@@ -1,5 +1,6 @@
 """Copies of a run's raw table in which the future is different."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,8 +21,9 @@ class Cut:
 
 
 class Tampering:
-    def __init__(self, result: Result, table: pd.DataFrame) -> None:
-        self._result, self._table = result, table
+    def __init__(self, result: Result, table: pd.DataFrame, targets: Sequence[str]) -> None:
+        """`targets` are all the run's: the `result` is of one of them."""
+        self._result, self._table, self._targets = result, table, targets
         self._origins = result.origins
         self._tested = self._origins["series"].cat.codes.to_numpy(np.int64)
         names, column = self._origins["series"].cat.categories, table.attrs["series"]
@@ -37,12 +39,19 @@ class Tampering:
         self._one_time = not result.independent
 
     def cuts(self, count: int) -> list[Cut]:
-        """Tables changed after the first origin, after others spread out, and inside a gap."""
+        """Tables changed after the first origin, after others spread out, and inside a gap.
+
+        With refits, the second is at one: a fit that reads a little too far shows only there.
+        """
         if self._one_time:
             places: Ints = np.unique(self._steps[self._rows], return_inverse=True)[1]
         else:
             places = np.asarray(self._origins.groupby("series", observed=True).cumcount())
-        chosen = {int(each) for each in np.linspace(0, 0.9 * places.max(), count)}
+        spread = [int(each) for each in np.linspace(0, 0.9 * places.max(), count)]
+        refit = self._result.run.backtest.refit
+        if count > 1 and refit != "never" and refit <= places.max():
+            spread[1] = max(spread[1] // refit, 1) * refit
+        chosen = set(spread)
         in_gap = np.isnan(self._result.table.iloc[:, 0].to_numpy()[self._rows])
         chosen.update(places[in_gap][:1].tolist())
         # A direction flips only if the future is pushed the right way, so push it both ways.
@@ -56,6 +65,8 @@ class Tampering:
     def newest(self) -> Cut | None:
         """The table with one reading raised: that of the last origin which has one."""
         values = self._result.table.iloc[:, 0].to_numpy()[self._rows]
+        # A total has no rows of its own.
+        values = np.where(np.isin(self._tested, self._series), values, np.nan)
         # A zero may stand for a step that has no row to raise.
         real = np.flatnonzero(np.nan_to_num(values) if np.nansum(abs(values)) else values == 0)
         if not len(real):
@@ -79,9 +90,9 @@ class Tampering:
             # The run asks to train on the other series, even those that have not begun yet.
             trained = ~self._origins["series"].cat.categories.isin(held_out)
             times[trained & (self._steps[self._starts] > times)] = np.inf
-        for column in (run.data.target, *run.data.past):
-            # At horizon 0, the target at the origin is itself the future.
-            after = np.greater if run.horizon or column != run.data.target else np.greater_equal
+        for column in dict.fromkeys([*self._targets, *run.data.past]):
+            # At horizon 0, a target at the origin is itself the future.
+            after = np.greater if run.horizon or column not in self._targets else np.greater_equal
             edges = self._edges(after(self._steps, times[self._owners]))
             table[column] = self._altered(table[column], self._raw > edges[self._series], sign)
         return Cut(table, earlier, str(self._origins["origin"].iloc[np.argmax(origins)]))
