@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import json
+from dataclasses import dataclass
 from importlib import resources
 from typing import Any
 
@@ -14,9 +15,22 @@ from plotly.offline import get_plotlyjs
 
 from prequent import Result
 from prequent_report.drawing import Chart, moments
-from prequent_report.sections import sections
+from prequent_report.panels import Finder
+from prequent_report.sections import Block, brief, sections
 from prequent_report.view import MARK, View
 from prequent_verify import Verdict, judge
+
+_DRAWN_TARGETS = 6
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """The part of the page that is about one target."""
+
+    view: View
+    verdict: Verdict
+    facts: dict[str, str]
+    sections: dict[str, list[Block]]
 
 
 def render(
@@ -30,21 +44,38 @@ def render(
     `forecast` and `answers` are the frames from `Fitted.forecast()` and `Fitted.answers()`.
     `verdict` is `judge(result)` if left out.
     """
-    view, verdict = View(result), verdict or judge(result)
+    verdict, results, chapters = verdict or judge(result), result.by_target, []
+    for place, (target, own) in enumerate(results.items()):
+        view, judged = View(own, min(len(results), _DRAWN_TARGETS)), verdict.of(target)
+        ahead, answered = (_of(target, each) for each in (forecast, answers))
+        blocks = (
+            sections(view, judged, ahead, answered)
+            if place < _DRAWN_TARGETS
+            else brief(view, judged, ahead)
+        )
+        chapters.append(Chapter(view, judged, _facts(view), blocks))
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, optimized=False
     )
-    environment.filters |= {"chart": _json, "kind": lambda block: type(block).__name__}
+    environment.filters |= {"data": _json, "kind": lambda block: type(block).__name__}
     return environment.from_string(_read("page.html")).render(
-        view=view,
-        verdict=verdict,
-        facts=_facts(view),
-        sections=sections(view, verdict, forecast, answers),
+        targets=result.run.data.targets,
+        lost={
+            each: result.failures[each] for each in result.run.data.targets if each not in results
+        },
+        chapters=chapters,
         mark=MARK,
         style=_read("page.css"),
         plotly=get_plotlyjs(),
-        script=_read("page.js"),
+        script=_read("page.js") + _read("finder.js"),
     )
+
+
+def _of(target: str, frame: pd.DataFrame | None) -> pd.DataFrame | None:
+    """A target's rows of a frame that may hold several."""
+    if frame is None or list(frame.columns[:1]) != ["target"]:
+        return frame
+    return frame[frame["target"] == target].drop(columns="target")
 
 
 def _read(name: str) -> str:
@@ -52,23 +83,30 @@ def _read(name: str) -> str:
 
 
 def _facts(view: View) -> dict[str, str]:
-    horizon, origins = view.task.horizon, view.result.origins["origin"]
+    task, origins = view.task, view.result.origins["origin"]
+    horizon, totals = task.horizon, int((view.result.series_levels != view.result.levels[-1]).sum())
     first, last = moments(pd.Index([origins.min(), origins.max()]))
     ahead = f"{horizon:,} step{'s' * (horizon > 1)} ahead" if horizon else "now, from other columns"
+    ahead = f"{task.steps[0]:,} to {ahead}" if task.gap and task.steps[1:] else ahead
     facts = {
         "Forecasting": f"{'up or not' if view.direction else 'the value'}, {ahead}",
+        **({"Issue time": task.issue} if task.issue else {}),
         "Series": f"{len(view.outcomes.names):,}",
         "Forecasts scored": f"{(~np.isnan(view.outcomes.actual)).sum():,} for each forecaster",
         "Test forecasts made": f"at {first}" if first == last else f"from {first} to {last}",
     }
+    if view.result.run.data.totals:
+        facts["Series"] = (
+            f"{len(view.outcomes.names) - totals:,}, and {totals:,} total{'s' * (totals > 1)}"
+        )
     if len(view.tested) < len(view.outcomes.names):
         facts["Series"] += f" ({len(view.tested):,} tested)"
     return facts
 
 
-def _json(chart: Chart) -> str:
+def _json(block: Chart | Finder) -> str:
     """Safe inside a script element, since no `<` is left to end it."""
-    text = json.dumps(vars(chart), default=_packed, separators=(",", ":"), allow_nan=False)
+    text = json.dumps(vars(block), default=_packed, separators=(",", ":"), allow_nan=False)
     return text.replace("<", "\\u003c")
 
 

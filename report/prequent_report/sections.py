@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from prequent import InputError, PrequentError, listing
-from prequent_report import answers, fan, tables
+from prequent_report import answers, fan, panels, tables
 from prequent_report.charts import calibration, columns, fans, fits, forecasts, scores
 from prequent_report.drawing import POINTS, Chart, spread
 from prequent_report.view import MAX_SERIES, View, metric_title
@@ -44,7 +44,16 @@ class Notes:
     lines: Sequence[tuple[str, str]]
 
 
-Block: TypeAlias = Figure | tables.Table | Notes | str
+Block: TypeAlias = Figure | tables.Table | panels.Finder | Notes | str
+
+
+def brief(view: View, verdict: Verdict, forecast: pd.DataFrame | None) -> dict[str, list[Block]]:
+    """Tables alone, for a target that the page has no more room for."""
+    blocks: list[Block] = [tables.ranking(view, verdict)]
+    blocks += [panels.levels(view), panels.misses(view)] if view.is_panel else []
+    if forecast is not None and len(forecast):
+        blocks.append(tables.forecast(view, forecast, view.shown))
+    return {"In brief": [*blocks, "Figures are drawn for the first targets only."]}
 
 
 def sections(
@@ -58,6 +67,7 @@ def sections(
     loss_rows = {"training": False, "held out": True}
     distinct = partial(_distinct, view, explained)
     everything: dict[str, list[Block | None]] = {
+        **(_panel(view, forecast) if view.is_panel else {}),
         "Ranking": [tables.ranking(view, verdict), _figure(partial(scores.ranking, view))],
         "Forecast": _forecast(view, forecast),
         "Answers": _answers(view, live),
@@ -90,6 +100,14 @@ def sections(
     }
     kept = {title: [each for each in blocks if each] for title, blocks in everything.items()}
     return {title: blocks for title, blocks in kept.items() if blocks}
+
+
+def _panel(view: View, forecast: pd.DataFrame | None) -> dict[str, list[Block | None]]:
+    return {
+        "Accuracy and bias": [panels.levels(view)],
+        "Largest misses": [panels.misses(view)],
+        "Find a series": [panels.finder(view, forecast)],
+    }
 
 
 def _figure(draw: Callable[..., Chart | None], **menus: Mapping[str, Any]) -> Figure | None:
@@ -216,7 +234,8 @@ def _backtest(view: View) -> list[Block | None]:
     some = some and f"{some} The scores cover them all."
 
     def points(variants: int) -> int:
-        return min(POINTS, _BACKTEST_POINTS // (variants * len(series) * (len(view.drawn) + 1)))
+        lines = variants * len(series) * (len(view.drawn) + 1)
+        return min(POINTS, _BACKTEST_POINTS // view.sharing // lines)
 
     if max(origins) < min(_FEWEST_ORIGINS, len(steps)):
         draw = partial(forecasts.last_origin, view, points=points(1))

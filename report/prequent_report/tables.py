@@ -27,6 +27,8 @@ _MEANINGS = {
     "mape": "the average miss as a share of the reading",
     "smape": "the average miss as a share of the reading and the forecast",
     "mase": "the average miss against the naive forecast's in training",
+    "rmsse": "the typical miss against the naive forecast's in training, large ones weighing more",
+    "wape": "all misses together as a share of all readings",
     "r2": "the share of the variation that was forecast",
     "accuracy": "the share of directions that were right",
     "pinball": "the average miss of the quantiles, weighted by the side that it falls on",
@@ -100,8 +102,8 @@ def by_step(view: View, verdict: Verdict) -> Table | None:
                 cells[place] += f"\np {'= ' * test[1][0].isdecimal()}{test[1]}"
         rows.append(Row(name, cells))
     caption = f"{metric_title(label)} at each step, with the p-value against {verdict.baseline}."
-    if view.task.horizon > _STEPS:
-        caption += f" The first {_STEPS} of {view.task.horizon:,} steps are shown."
+    if len(view.task.steps) > _STEPS:
+        caption += f" The first {_STEPS} of {len(view.task.steps):,} steps are shown."
     head = ["Forecaster", *(f"Step {step}" for step in steps)]
     return Table(caption, head, rows, forecasters=True, fold="The scores step by step")
 
@@ -252,4 +254,8 @@ def _parts(view: View, name: str) -> str:
     parts = [" → ".join(stage.name for stage in stages)]
     if "strategy" in spec.model_fields_set:
         parts.append(spec.strategy.name)
+    if spec.features:
+        parts.append(f"with {' + '.join(dict.fromkeys(each.name for each in spec.features))}")
+    if spec.train:
+        parts.append(f"trained on the last {spec.train}{' steps' * isinstance(spec.train, int)}")
     return ", ".join([*parts, "tuned"] if spec.tune else parts)

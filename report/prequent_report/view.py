@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 from prequent import Explanation, Floats, InputError, Result, suggest
+from prequent_report.accuracy import by_series
 from prequent_report.drawing import Spec, Times, axis, spread, text
 
 MARK = "looks ahead"
 MAX_FORECASTERS = 20
 MAX_SERIES = 8
+_FEWEST_SERIES = 3
 
 _PALETTE = (
     *("#1f6fc5", "#e07b00", "#1b9e77", "#c2408a", "#7552c7", "#1aa3c4"),
@@ -23,6 +25,9 @@ _PALETTE = (
 _BASELINE_COLOURS = {"naive": "#9aa5b1", "seasonal_naive": "#c4b59b"}
 _YARDSTICK_COLOURS = ("#5f6b78", "#8a7d66")
 _METRICS = {name: name.upper() for name in ("mae", "mse", "rmse", "me", "mase", "sql", "wql")} | {
+    "rmsse": "RMSSE",
+    "wape": "WAPE (%)",
+    "bias": "Bias (%)",
     "mape": "MAPE (%)",
     "smape": "sMAPE",
     "r2": "R²",
@@ -46,7 +51,11 @@ def metric_title(label: str) -> str:
 
 
 class View:
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Result, sharing: int = 1) -> None:
+        if result.run.data.targets[1:]:
+            raise InputError("A figure is of one target. Take its result from `by_target`.")
+        self.sharing = sharing
+        """How many targets share the page, and so its limits."""
         self.result = result
         self.task = result.task
         self.target = text(result.run.data.target)
@@ -105,17 +114,43 @@ class View:
     def has_steps(self, metric: str) -> bool:
         """Whether it has a score for each of several steps, which a question's does not."""
         name, _, question = metric.partition("_")
-        return self.task.horizon > 1 and not (question and name in _OF_QUESTIONS)
+        return len(self.task.steps) > 1 and not (question and name in _OF_QUESTIONS)
 
     @cached_property
     def tested(self) -> list[str]:
         return [self.outcomes.names[each] for each in np.unique(self.outcomes.series)]
 
     @cached_property
+    def is_panel(self) -> bool:
+        """Whether it forecasts the values of several series."""
+        return len(self.tested) > 1 and not self.direction
+
+    @cached_property
+    def accuracy(self) -> pd.DataFrame:
+        """`by_series`, of the forecaster that makes the forecast."""
+        return by_series(self.outcomes)
+
+    @cached_property
+    def misses(self) -> pd.Series[float]:
+        """The sum of each tested series' absolute errors, largest first. Totals are left out."""
+        table, levels = self.accuracy, self.result.series_levels
+        sums = (table["miss"] * table["count"])[levels == self.result.levels[-1]]
+        return sums.dropna().sort_values(ascending=False, kind="stable")
+
+    @cached_property
     def shown(self) -> list[str]:
-        """The series that the page draws: tested ones, then others while there is room."""
-        tested = [self.tested[place] for place in spread(len(self.tested), MAX_SERIES)]
-        return list(dict.fromkeys([*tested, *self.outcomes.names[:MAX_SERIES]]))[:MAX_SERIES]
+        """The series that the page draws: tested ones, then others while there is room.
+
+        Of too many, a total of the coarsest level and those with the largest misses come first.
+        """
+        room, firsts = max(MAX_SERIES // self.sharing, _FEWEST_SERIES), []
+        if self.is_panel and len(self.tested) > room:
+            levels = self.result.series_levels[self.tested]
+            totals = levels.index[levels == self.result.levels[0]][: len(self.result.levels) > 1]
+            firsts = [*totals, *self.misses.index[: room // 2]]
+        tested = [self.tested[place] for place in spread(len(self.tested), room - len(firsts))]
+        rest = [*self.tested[:room], *self.outcomes.names[:room]]
+        return list(dict.fromkeys([*firsts, *tested, *rest]))[:room]
 
     def readings(self, series: str) -> pd.Series[float]:
         """One series' target, by time."""
@@ -147,8 +182,9 @@ class View:
     def event(self, question: str) -> str:
         """What a question is about, for a caption."""
         asked = next(each for each in self.task.questions if each.name == question)
-        count = int(asked.value) if asked.kind == "total" else self.task.horizon
+        count = int(asked.value) if asked.kind == "total" else len(self.task.steps)
         steps = f"{count:,} step{'s' * (count > 1)}"
+        steps += f" after the gap of {self.task.gap:,}" if self.task.gap else ""
         if asked.kind == "total":
             return f"the total of the next {steps}"
         return f"a reading {asked.kind} {asked.value:,.10g} within {steps}"

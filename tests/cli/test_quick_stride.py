@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from prequent_cli import quick
 from prequent_cli.quick import quick_study
 from prequent_verify import compare
 
@@ -35,3 +36,13 @@ def test_a_long_series_is_thinned_to_origins_on_every_weekday(tmp_path):
     result = thinned(tmp_path, [20_000], horizon=90)
     assert len(result.origins) * 90 <= 100_000
     assert result.origins["origin"].dt.day_of_week.nunique() == 7
+
+
+def test_with_an_issue_time_whole_days_are_skipped(tmp_path, monkeypatch):
+    monkeypatch.setattr(quick, "_MOST_FORECASTS", 500)
+    times = pd.date_range("2020", periods=24 * 1200, freq="h")
+    pd.DataFrame({"t": times, "y": np.arange(len(times)) % 5}).to_parquet(tmp_path / "d.parquet")
+    data = {"path": str(tmp_path / "d.parquet"), "target": "y"}
+    study = quick_study(data, {"horizon": 12, "issue": "10:00"}, {"workers": 1})
+    assert study.run.backtest.stride == 11 * 24
+    assert 20 <= study.count_origins() <= 500 / 12

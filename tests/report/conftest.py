@@ -135,6 +135,37 @@ def thousand():
     return frame, Run(data=data, horizon=4, backtest={"test": 4}, forecasters={})
 
 
+def shops():
+    """Twelve series and their totals, where the size of a series grows with its number."""
+    parts = [
+        readings(120, n).assign(
+            shop=["north", TAG][n % 2], item=f"{n:03d}", y=lambda frame, n=n: (n + 1) * frame["y"]
+        )
+        for n in range(12)
+    ]
+    data = {"time": "t", "series": ["shop", "item"], "target": "y", "totals": [[], ["shop"]]}
+    return pd.concat(parts), Run(data=data, horizon=3, forecasters={"r": "ridge"})
+
+
+def scheduled():
+    frame = readings(720).assign(t=pd.date_range("2024-01-01", periods=720, freq="h"))
+    features = [{"name": "lags", "steps": [35]}, {"name": "spline", "column": "x"}, "calendar"]
+    return frame, Run(
+        data={"time": "t", "target": "y", "past": "x"},
+        horizon=4,
+        gap=14,
+        issue="10:00",
+        forecasters={"r": {"model": "ridge", "features": features, "train": 500}},
+        questions={"sum": {"total": 2}},
+    )
+
+
+def two_targets():
+    frame = readings().rename(columns={"x": TAG})
+    data = {"time": "t", "target": ["y", TAG]}
+    return frame, Run(data=data, horizon=2, forecasters={"r": "ridge"}, levels=[80])
+
+
 def million():
     values = np.random.default_rng(0).normal(size=1_000_000)
     values[[123_456, 987_654]] = 50, -50

@@ -1,5 +1,7 @@
+import re
 import shutil
 
+import numpy as np
 import pytest
 
 from prequent_report import render
@@ -63,7 +65,7 @@ def scroll_through(page):
     )
 
 
-@pytest.mark.parametrize("name", ["everything", "direction"])
+@pytest.mark.parametrize("name", ["everything", "direction", "two_targets"])
 def test_every_figure_is_drawn_once_scrolled_to(opened, name):
     page = opened(name)
     assert page.locator("figure").last.get_attribute("data-drawn") is None
@@ -82,10 +84,38 @@ def test_names_stay_text_and_a_menu_draws_its_series(opened, case):
     assert {tag, "007", link} <= set(page.locator(".ytick text").all_text_contents())
     assert link in page.locator(".ytitle").all_text_contents()
 
-    figure = page.locator("#section-2 figure")
+    figure = page.locator("#section-5 figure")
     assert set(figure.locator("option").all_text_contents()) == {tag, "=1+1", "007"}
     figure.locator("select").select_option(label="=1+1")
     playwright.expect(figure.locator("figcaption")).to_contain_text("“=1+1”")
     x, y = figure.locator(".plot").evaluate("plot => [plot.data.at(-1).x, plot.data.at(-1).y]")
     assert y == list(forecast.query("series == '=1+1'")["forecast"])
     assert x == ["2024-08-28T00:00:00.000", "2024-08-29T00:00:00.000"]
+
+
+def test_any_series_is_found_with_its_figures_and_its_sketch(opened, case):
+    result, forecast = case("shops")
+    name = result.outcomes["r"].names[0]
+    assert name.startswith("<script>")
+    page = opened("shops")
+    box, hits = page.get_by_role("searchbox"), page.locator(".finder tbody tr")
+    box.fill("NORTH 00")
+    playwright.expect(hits).to_have_count(5)
+    box.fill(name)
+    playwright.expect(hits.locator("th")).to_have_text([name])
+    own = result.forecasts.query("forecaster == @result.best and series == @name")
+    over, whole = own["forecast"] - own["actual"], own["actual"].sum()
+    reading, miss, wape, bias, ahead, _ = hits.locator("td").all_text_contents()
+    assert (wape, bias) == (f"{over.abs().sum() / whole:.1%}", f"{over.sum() / whole:+.1%}")
+    now = forecast.query("series == @name")["forecast"]
+    means = [each.mean() for each in (own["actual"], over.abs(), now)]
+    assert list(map(float, (reading, miss, ahead))) == pytest.approx(means, rel=1e-3)
+    readings, forecasts = (
+        np.array(re.findall(r" -(\d+)", each.get_attribute("d")), float)
+        for each in hits.locator("path").all()
+    )
+    last = own[own["origin"].isin(own["origin"].unique()[::-3])]
+    assert np.corrcoef(readings, result.table.loc[name, "y"][-40:])[0, 1] > 0.99
+    assert np.corrcoef(forecasts, last["forecast"])[0, 1] > 0.99
+    box.fill("no such")
+    playwright.expect(page.get_by_role("status")).to_have_text("0 found.")

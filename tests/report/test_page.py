@@ -2,10 +2,12 @@ import dataclasses
 import html
 import re
 
+import numpy as np
+import pandas as pd
 import pytest
 
-from prequent import PluginError, Result
-from prequent_report import render
+from prequent import InputError, PluginError, Result, Run, backtest
+from prequent_report import figures, render
 from prequent_verify import judge
 
 pytestmark = pytest.mark.lowest
@@ -148,9 +150,9 @@ def test_a_yardstick_is_marked_and_so_is_the_forecaster_that_makes_the_forecast(
 
 def test_where_naive_stood_in_the_ranking_and_the_forecast_say_so(case):
     page = render(*case("stood_in"))
-    assert "naive stood in for 50% of the forecasts, in 1 of 2 series" in rows(page, 0)[0]
+    assert "naive stood in for 50% of the forecasts, in 1 of 2 series" in rows(page, 3)[0]
     assert "for 1 of 2 series, so the naive forecast stands in: 'high'." in words(markup(page))
-    assert [row.split()[0] for row in rows(page, 1) if "naive stood in" in row] == ["high"] * 2
+    assert [row.split()[0] for row in rows(page, 4) if "naive stood in" in row] == ["high"] * 2
 
 
 def test_live_answers_stand_beside_how_they_fared(case):
@@ -161,10 +163,10 @@ def test_live_answers_stand_beside_how_they_fared(case):
     now, likely = answers.query("series == 'counts'").to_dict("records")
     held = total["actual"].between(total["lo_80"], total["hi_80"]).mean()
     stocked = (total["actual"] <= total["q0.95"]).mean()
-    row = rows(page, 2)[0]
+    row = rows(page, 5)[0]
     assert f"{now['lo_80']:g} to {now['hi_80']:g} held {held:.1%}" in row
     assert row.endswith(f"{now['q0.95']:g} held {stocked:.1%}")
-    _, said, _, happened, score, _ = rows(page, 3)[0].split()
+    _, said, _, happened, score, _ = rows(page, 6)[0].split()
     assert (said, happened) == (f"{likely['forecast']:.1%}", f"{chance['actual'].mean():.1%}")
     brier = ((chance["forecast"] - chance["actual"]) ** 2).mean()
     assert float(score) == pytest.approx(brier, rel=1e-2)
@@ -175,10 +177,78 @@ def test_live_answers_stand_beside_how_they_fared(case):
 def test_a_backtest_alone_shows_how_its_answers_fared(case):
     page = render(case("asking")[0])
     assert "Chance now" not in page
-    assert re.match(r"counts off by [\d.]+( held [\d.]+%){4}$", rows(page, 1)[0])
+    assert re.match(r"counts off by [\d.]+( held [\d.]+%){4}$", rows(page, 4)[0])
 
 
 def test_a_direction_is_listed_with_its_probability(case):
     result, forecast = case("direction")
     listed = [row.split()[-1] for row in rows(render(result, forecast), 1)]
     assert listed == [f"{each:.1%}" for each in forecast["probability"]]
+
+
+def test_a_panel_opens_on_its_levels_and_its_largest_misses(case):
+    result, forecast = case("shops")
+    page = render(result, forecast)
+    assert titles(page)[:4] == ["Accuracy and bias", "Largest misses", "Find a series", "Ranking"]
+    tested = result.forecasts.query("forecaster == @result.best")
+    tested = tested.assign(over=tested["forecast"] - tested["actual"])
+    parts, shops = tested.query("item != '*'"), tested.query("item == '*' and shop != '*'")
+    levels = {"total 1": tested.query("shop == '*'"), "shop 2": shops, "shop/item 12": parts}
+    for row, (name, own) in zip(rows(page, 0), levels.items(), strict=True):
+        wape, bias = own["over"].abs().sum(), own["over"].sum()
+        whole = own["actual"].sum()
+        assert row.startswith(f"{name} {wape / whole:.1%} {bias / whole:+.1%}")
+    misses = parts["over"].abs().groupby(parts["series"]).sum().nlargest(10)
+    shares = misses / parts["over"].abs().sum()
+    listed = [(row.split()[0], row.split()[-1]) for row in rows(page, 1)]
+    assert listed == [(name, f"{share:.1%}") for name, share in shares.items()]
+    options = re.findall(r"<option>(.*?)</option>", page)
+    assert list(map(html.unescape, options[:3])) == ["*/*", *misses.index[:2]]
+    assert "<script>alert" not in page
+
+
+def test_the_search_adds_few_bytes_for_each_series():
+    def size(count):
+        names = np.char.add("FOODS_3_CA_", np.arange(count).astype(str)).repeat(50)
+        values = np.random.default_rng(0).gamma(2, 10, len(names))
+        frame = pd.DataFrame({"s": names, "t": np.tile(np.arange(50), count), "y": values})
+        data = {"time": "t", "series": "s", "target": "y"}
+        return len(render(backtest(Run(data=data, horizon=5, forecasters={}), frame)))
+
+    assert 0 < size(1020) - size(20) < 1000 * 80
+
+
+def test_a_gap_an_issue_time_and_features_are_named(case):
+    result = case("scheduled")[0]
+    page = render(result)
+    said = words(markup(page))
+    assert "15 to 18 steps ahead Issue time 10:00" in said
+    assert "Forecaster Step 15 Step 16 Step 17 Step 18" in said
+    assert "the total of the next 2 steps after the gap of 14" in said
+    assert "ridge, with lags + spline + calendar, trained on the last 500 steps" in said
+    assert list(figures.error(result).data[0].x) == [15, 16, 17, 18]
+    inputs = figures.contributions(result, "r").layout.yaxis.ticktext
+    assert {"lag 35", "spline of x", "weekday"} <= set(inputs)
+
+
+def test_each_target_has_a_part_of_one_page_as_it_would_alone(case):
+    result, forecast = case("two_targets")
+    page = render(result, forecast)
+    parts = re.split(r'<header id="target-\d-verdict">', page)[1:]
+    for part, (target, own) in zip(parts, result.by_target.items(), strict=True):
+        alone = render(own, forecast[forecast["target"] == target].drop(columns="target"))
+        assert judge(own).sentence in words(markup(part))
+        assert [rows(part, n) for n in (0, 1)] == [rows(alone, n) for n in (0, 1)]
+    ids = re.findall(r' id="(.*?)"', markup(page))
+    assert sorted(ids) == sorted({*re.findall(r'href="#(.*?)"', markup(page))})
+    assert "<script>alert" not in page
+    with pytest.raises(InputError, match="by_target"):
+        figures.ranking(result)
+
+
+def test_of_many_targets_the_later_ones_get_tables_alone():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 7)), columns=list("abcdefg"))
+    page = render(backtest(Run(data={"target": list(frame)}, horizon=1, forecasters={}), frame))
+    parts = markup(page).split('<header id="target-')[1:]
+    assert ["<figure" in each for each in parts] == [True] * 6 + [False]
+    assert any("naive" in row for row in rows(parts[-1], 0))

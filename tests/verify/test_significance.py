@@ -184,3 +184,18 @@ def test_skill_for_direction_is_the_share_of_misses_avoided():
 def test_a_metric_that_is_undefined_throughout_gives_no_verdict():
     result = prequent.backtest(run_of(metrics=["mape"]), daily([1.0, 2] * 40 + [0] * 20))
     assert judge(result).sentence.startswith("Nothing could be ranked")
+
+
+@pytest.mark.parametrize(("keys", "stride"), [({}, 1), ({"issue": "10:00"}, 24)])
+def test_errors_overlap_through_the_gap_and_an_issue_time_keeps_its_days_apart(keys, stride):
+    # The test span holds the day on which the clocks go forward.
+    times = pd.date_range("2024-02-01", "2024-04-25", freq="h", tz="Europe/Berlin")
+    frame = pd.DataFrame({"t": times, "y": random_walk(len(times))})
+    run = run_of(forecasters={}, horizon=4, gap=44, backtest={"test": 1200}, **keys)
+    result = prequent.backtest(run, frame)
+    gains = result.loss("seasonal_naive") - result.loss("naive")
+    found = compare(result, "naive", "seasonal_naive").set_index("step")["p_value"]
+    assert list(found.index) == [45, 46, 47, 48, "all"]
+    assert found[45] == pytest.approx(diebold_mariano(gains[:, 0], 45 / stride))
+    assert found["all"] == pytest.approx(diebold_mariano(gains.sum(axis=1), 48 / stride))
+    assert found["all"] != pytest.approx(diebold_mariano(gains.sum(axis=1), 4 / stride))

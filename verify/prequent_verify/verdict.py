@@ -118,7 +118,8 @@ def _untested(result: Result, table: pd.DataFrame) -> Iterator[str]:
         f"{FEWEST_HORIZONS} horizons{', each with its gap' * bool(result.task.gap)}. "
         "Lengthen `backtest.test`."
     )
-    if not result.run.data.independent and result.origins["series"].nunique() >= FEWEST_SERIES:
+    data, many = result.run.data, result.origins["series"].nunique() >= FEWEST_SERIES
+    if many and not (data.independent or data.totals):
         note += (
             " More series do not help, as one shock can move them all; if these share none, "
             "say so with `data.independent: true`."

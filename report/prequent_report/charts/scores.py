@@ -70,7 +70,7 @@ def error(view: View, metric: str) -> Chart | None:
 
 
 def decay(view: View, metric: str) -> Chart | None:
-    if view.task.horizon < 2 or view.direction:
+    if len(view.task.steps) < 2 or view.direction:
         return None
     rates = {}
     for name in view.drawn:
