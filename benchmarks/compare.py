@@ -34,6 +34,10 @@ JOBS = {
     "study": ("networks", {"prequent": None, "torch": 1.2, "darts": 1.8}),
     "panel": ("reading", {"prequent": None, "pandas": 1 / 2}),
     "meter": ("reading", {"prequent": None, "pandas": 1 / 2}),
+    "mint": ("hierarchy", {"prequent": None, "hierarchicalforecast": 2}),
+    "bottom_up": ("hierarchy", {"prequent": None, "hierarchicalforecast": None}),
+    "crps": ("hierarchy", {"mint": None, "bottom_up": None, "none": None}),
+    "stock": ("hierarchy", {"small": None, "large": None}),
     "scale": ("scale", {"base": None, "series": None, "rows": None}),
 }
 
@@ -66,7 +70,7 @@ def compare(job, folder):
         ratio = measure["seconds"] / first
         verdict = "" if aim is None else f"{'meets' if ratio >= aim else 'MISSES'} {aim:.4g}"
         print(
-            f"  {side:<12}{measure['seconds']:>10.4g} s {ratio:>9,.2f}x  {verdict:<14}"
+            f"  {side:<21}{measure['seconds']:>10.4g} s {ratio:>9,.2f}x  {verdict:<14}"
             f"{megabytes:>6,.0f} MB  {measure['detail']}",
             flush=True,
         )

@@ -16,6 +16,7 @@ MODELS = {
     "arima": {"name": "arima", "order": [2, 1, 1]},
     "ets": "ets",
     "theta": "theta",
+    **{name: name for name in ("croston", "tsb", "imapa")},
     **{
         name: {"name": name, **TINY_NETWORK}
         for name in ("lstm", "attention", "lstm_attention_r", "mlp")

@@ -17,6 +17,16 @@ ASKED = {
     "symmetric": SPREAD,
 }
 """All that each interval method can give."""
+FEATURES = [
+    *({"name": "lags", "steps": [1, 2, 9], "column": each} for each in (None, "x")),
+    *(
+        {"name": "rolling", "steps": 5, "statistics": ["mean", "max"], "column": each}
+        for each in (None, "x")
+    ),
+    *({"name": "spline", "column": each} for each in (None, "x")),
+    {"name": "fourier"},
+    {"name": "calendar"},
+]
 
 
 class Hindsight(prequent.Interval):
@@ -74,7 +84,7 @@ def moved(run, frame, origin, random, other_future=with_other_future):
     """How many forecasts and answers up to the origin change with the data after it."""
     frames = (frame, other_future(frame, origin, random))
     results = [prequent.backtest(run, each, registry=REGISTRY) for each in frames]
-    assert not any(result.fallbacks for result in results)
+    assert not any(result.forecasts["fallback"].any() for result in results)
     tables = ["forecasts", "answers"] if run.questions else ["forecasts"]
     return sum(moved_rows(*(getattr(each, name) for each in results), origin) for name in tables)
 
@@ -137,6 +147,55 @@ def test_each_model_ignores_the_future(name, seed):
 )
 def test_each_stage_ignores_the_future(keys, seed):
     assert moved_in_one_series({"model": "ridge", **keys}, seed, data={"past": ["x", "z"]}) == 0
+
+
+@pytest.mark.parametrize(("strategy", "seed"), [("mimo", 0), ("direct", 1), ("mimo", 2)])
+@pytest.mark.parametrize("feature", FEATURES, ids=str)
+def test_each_feature_ignores_the_future(feature, strategy, seed):
+    forecaster = {"model": "ridge", "features": [feature], "strategy": strategy}
+    assert moved_in_one_series(forecaster, seed, data={"past": ["x"]}) == 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "forecaster",
+    [
+        {"model": "ridge", "features": FEATURES, "transforms": ["asinh"], "train": "70d"},
+        {
+            "model": "ridge",
+            "strategy": "recursive",
+            "features": [each for each in FEATURES if not each.get("column")],
+        },
+        {"model": "ridge", "tune": {"name": "grid", "space": {"window": [3, 9]}}},
+        {"model": MODELS["ensemble"]},
+        {"model": "ets"},
+    ],
+    ids=["features", "recursive", "tuned", "ensemble", "ets"],
+)
+def test_nothing_in_the_gap_is_seen(forecaster, seed):
+    past = [] if "strategy" in forecaster else ["x"]
+    keys = {"data": {"past": past}, "backtest": {"refit": 15}, **ASKED["conformal"]}
+    assert moved_in_one_series(forecaster, seed, gap=2, **keys) == 0
+
+
+@pytest.mark.parametrize("seed", [2, 3])
+def test_forecasts_at_an_issue_time_ignore_the_future(seed):
+    keys = {"issue": "Sat", "gap": 1, "backtest": {"refit": 2}}
+    assert moved_in_one_series("ridge", seed, **keys) == 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_several_targets_ignore_each_others_future(seed):
+    assert moved_in_one_series("ridge", seed, data={"target": ["y", "x"]}, gap=1, **SPREAD) == 0
+
+
+@pytest.mark.parametrize(("reconcile", "row"), [("mint", 139), ("mint", 147), ("bottom_up", 147)])
+def test_reconciled_forecasts_ignore_the_future(reconcile, row):
+    random = np.random.default_rng(row)
+    frame = panel(a=rough(random), b=rough(random), c=rough(random, 100, "2020-03-01"))
+    keys = {"backtest": {"test": 20, "refit": 10}, **ASKED["conformal"]}
+    run = run_of(data={"series": "s", "totals": [[]]}, reconcile=reconcile, **keys)
+    assert moved(run, frame, frame["t"][row], random) == 0
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -235,4 +294,9 @@ def test_the_same_check_fails_on_a_lookahead_forecaster(keys):
 def test_the_models_under_test_are_all_the_built_in_ones():
     registry = prequent.Registry()
     built_in = [n for n in registry.names("model") if "prequent" in registry.packages("model", n)]
-    assert sorted(MODELS) == built_in
+    # Chronos needs its extra and a download, so its own tests cover it.
+    assert sorted([*MODELS, "chronos"]) == built_in
+
+
+def test_the_features_under_test_are_all_the_built_in_ones():
+    assert sorted({each["name"] for each in FEATURES}) == prequent.Registry().names("feature")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -175,9 +176,10 @@ def _coherent(
     """Each origin's rows, with `(series, steps, samples)` paths that add up."""
     steps = len(histories.task.steps)
     size = max(1, _STEPS_AT_ONCE // steps)
+    matcher = lru_cache(1)(lambda each, samples: coherence.coupling.matcher(each.names, samples))
     for rows, hierarchy, revised in coherence.at(histories, wanted):
         samples = int(np.clip(_COHERENT_VALUES // (len(rows) * steps), *_COHERENT_PATHS))
-        matched = coherence.coupling.matcher(hierarchy.names, samples)
+        matched = matcher(hierarchy, samples)
         paths, parts = np.empty((len(rows), steps, samples)), limits.select(rows[: hierarchy.parts])
         for served, distribution in blocks:
             first, stop = rows.searchsorted([served[0], served[-1] + 1]).tolist()
@@ -189,7 +191,7 @@ def _coherent(
                     some, np.where(np.isnan(own), point[rows[some], :, None], own)
                 )
         for step in range(steps):
-            paths[:, step] = hierarchy.summed(parts.rounded(revised(paths[:, step])))
+            paths[:, step] = hierarchy.summed(parts.rounded(parts.lifted(revised(paths[:, step]))))
         yield rows, paths
 
 

@@ -58,6 +58,16 @@ class Limits:
         shape = (-1, *[1] * (values.ndim - 1))
         return values.clip(self.low.reshape(shape), self.high.reshape(shape))
 
+    def lifted(self, samples: Floats) -> Floats:
+        """`(n, k)` with none below the floor, and the others drawn in to keep each row's mean."""
+        below = samples.min(axis=1) < self.low
+        floor = self.low[below, None]
+        above = samples[below] - floor
+        total, kept = above.sum(axis=1, keepdims=True).clip(0), above.clip(0)
+        samples = np.array(samples)
+        samples[below] = floor + kept * total / kept.sum(axis=1, keepdims=True).clip(1e-300)
+        return samples
+
     def rounded(self, values: Floats) -> Floats:
         """Takes `(n, ...)`, and clips it too."""
         if self.whole.any():

@@ -26,7 +26,7 @@ class Fourier(Feature):
     def prepare(self, task: Task) -> Self:
         if not (self.period or task.season):
             raise InputError("The data has no season. Set `season`, or this `period`.", ("period",))
-        return self.model_copy(update={"period": self.period or task.season})
+        return self.model_copy(update={"period": self.period or float(task.season or 0)})
 
     def fit(self, view: View) -> float:
         """The cycle's length in days, or in the units of numeric time."""

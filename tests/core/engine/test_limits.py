@@ -6,6 +6,7 @@ import pytest
 
 import prequent
 from prequent import HistoryModel, InputError
+from prequent.engine.limits import Limits
 from synthetic import daily, notes, panel, registry_with, run_of, weekly_wave
 
 
@@ -120,3 +121,9 @@ def test_asking_about_frost_lifts_the_floor_from_the_origins_before_the_first():
     frame = daily([*[4.0, 5, 1] * 30, -2, 1, 2])
     run = run_of("negative", 1, questions={"frost": {"below": 0}})
     assert set(prequent.backtest(run, frame, registry=REGISTRY).outcomes["f"].forecast.flat) == {-3}
+
+
+def test_samples_lifted_to_the_floor_keep_their_mean():
+    limits = Limits(np.array([0, 0, 0, -np.inf]), np.full(4, np.inf), np.zeros(4, bool))
+    lifted = limits.lifted(np.array([[-1.0, 1, 3], [1, 2, 3], [-3, 0, 1], [-1, 1, 3]]))
+    assert lifted.tolist() == [[0, 0.75, 2.25], [1, 2, 3], [0, 0, 0], [-1, 1, 3]]
