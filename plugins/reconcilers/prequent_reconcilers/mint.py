@@ -32,6 +32,7 @@ class MinT(Reconciler):
         known = np.flatnonzero(counts >= _FEWEST_ERRORS)
         return {
             "names": [hierarchy.names[each] for each in known.tolist()],
+            "settled": 2 * counts[known] >= counts.max(),
             "factors": factors[:, known],
             "shrinkage": _shrinkage(factors[:, known]),
         }
@@ -48,6 +49,9 @@ class MinT(Reconciler):
         sums = sparse.csr_array(
             (np.ones(len(members)), members, hierarchy.edges), (len(found) - parts, parts)
         )
+        settled = np.append(state["settled"], False)[found]
+        newcomers = sums.multiply(~settled[:parts]).multiply(settled[parts:, None]).tocsr()
+        newcomers.eliminate_zeros()
         spread = sums.multiply(own[:parts]).T.tocsr()
         diagonal = (sums @ spread + sparse.diags_array(own[parts:])).tocsc()
         solve = splu(diagonal, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True}).solve
@@ -60,6 +64,10 @@ class MinT(Reconciler):
 
         def revised(forecasts: Floats) -> Floats:
             excess = sums @ forecasts[:parts] - forecasts[parts:]
+            if newcomers.nnz:
+                # A total's history mostly lacks its new parts, so it may be off by as much as they.
+                leeway = np.abs(newcomers @ forecasts[:parts])
+                excess -= excess.clip(-leeway, leeway)
             common = weights @ excess
             moves = spread @ (solve(excess) - solved @ common) + factors[:parts] @ common
             return np.asarray(forecasts[:parts] - moves)
@@ -68,12 +76,10 @@ class MinT(Reconciler):
 
 
 def _variances(measured: Floats, known: Mask, hierarchy: Hierarchy) -> Floats:
-    """A new part is taken to be like the others, and a new total like the sum of its parts."""
-    parts, moved = measured[: hierarchy.parts], measured > 0
-    usual = np.median(parts[parts > 0]) if parts.any() else measured.max() or 1.0
-    guessed = hierarchy.summed(np.where(known[: hierarchy.parts], parts, usual))
-    least = _LEAST_VARIANCE * measured[moved].min(initial=usual)
-    return np.asarray(np.maximum(np.where(known, measured, guessed), least))
+    """A part with no errors yet is left where it is. Such a total is like the sum of its parts."""
+    least = _LEAST_VARIANCE * (measured[measured > 0].min() if measured.any() else 1.0)
+    measured = np.maximum(measured, least)
+    return np.where(known, measured, hierarchy.summed(measured[: hierarchy.parts]))
 
 
 def _shrinkage(factors: Floats) -> float:

@@ -70,12 +70,22 @@ def test_the_series_that_missed_least_moves_least():
     np.testing.assert_allclose(found[:, 0], [1, 4], atol=0.02)
 
 
-def test_a_series_that_is_new_since_the_fit_takes_its_share():
+@pytest.mark.parametrize("errors_so_far", [0, 10])
+def test_totals_that_have_yet_to_catch_up_with_a_new_part_pull_nothing_down(errors_so_far):
+    hierarchy = Hierarchy.of(["a", "b", "new", "*"], {"*": ["a", "b", "new"]})
+    errors = errors_of(hierarchy, 50)
+    errors[errors_so_far:, 2] = np.nan
+    found = revised(hierarchy, errors, np.array([[10.0], [20], [50], [45]]))
+    np.testing.assert_allclose(found[:, 0], [10, 20, 50])
+
+
+def test_a_part_that_is_new_since_the_fit_keeps_its_forecast_and_the_others_are_revised():
     before, now = crossed(2, 2), crossed(2, 3)
     forecasts = now.summed(np.ones((6, 1)))
-    forecasts[6:] *= 2
+    forecasts[6:9] *= 2
     found = revised(now, errors_of(before, 50), forecasts, before)
-    assert (found[[2, 5]] > 1).all()
+    np.testing.assert_allclose(found[[2, 5]], 1, atol=1e-3)
+    assert found.sum() > 6.1
 
 
 def test_thirty_thousand_series_need_no_square_matrix():
