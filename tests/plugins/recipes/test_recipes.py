@@ -50,6 +50,16 @@ def test_a_recipe_suits_its_data_and_tests_the_studys_span(recipe_run, name, ori
     )
 
 
+def test_day_ahead_forecasts_whole_days_and_beats_the_day_before(data_dir, tmp_path):
+    (tmp_path / "epf_np.parquet").symlink_to(data_dir / "suite/epf_np.parquet")
+    text = Registry().build(Recipe, "day_ahead").text()
+    text = text.replace("test: 17472", "test: 1344").replace("refit: 1 ", "refit: 28 ")
+    (tmp_path / "run.yaml").write_text(text, encoding="utf-8")
+    result = prequent.backtest(Run.from_yaml(tmp_path / "run.yaml"))
+    assert (result.forecasts["time"].dt.hour == result.forecasts["step"] - 1).all()
+    assert result.best == "spans"
+
+
 def test_whole_series_emd_seems_to_beat_naive_on_csi_300(recipe_run):
     result = prequent.backtest(recipe_run("csi300", "emd-xgboost-lookahead"))
     row = beside_published(result).query("model == 'emd-xgboost' and metric == 'rmse'").iloc[0]
