@@ -55,7 +55,7 @@ def test_a_pages_python_runs(page, tmp_path, monkeypatch):
 @pytest.mark.parametrize("place", RUN_FILES)
 def test_a_run_file_in_the_docs_is_valid(place, tmp_path):
     (tmp_path / "run.yaml").write_text(RUN_FILES[place], encoding="utf-8")
-    assert Run.from_yaml(tmp_path / "run.yaml").data.target in RUN_FILES[place]
+    assert Run.from_yaml(tmp_path / "run.yaml").data.targets[0] in RUN_FILES[place]
 
 
 def test_the_reference_has_not_drifted_from_the_code():

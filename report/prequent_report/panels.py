@@ -17,6 +17,8 @@ from prequent_report.tables import Row, Table, percent
 from prequent_report.view import View
 
 _MISSES = 10
+_SLIGHT = 0.001
+"""A share that one decimal would not show."""
 _FIGURES = {"reading": "Mean reading", "miss": "Mean miss", "wape": "WAPE", "bias": "Bias"}
 _SKETCH_POINTS = 1_500_000
 """Shared by all series and targets. A point takes a byte before it is packed."""
@@ -65,7 +67,8 @@ def misses(view: View) -> Table:
     rows = []
     for name, size in largest.items():
         reading, miss, wape, bias = view.accuracy.loc[[name], list(_FIGURES)].to_numpy()[0]
-        cells = [number(reading), number(miss), _share(wape), _signed(bias), percent(size / whole)]
+        share = f"{size / whole:.3%}" if size / whole < _SLIGHT else percent(size / whole)
+        cells = [number(reading), number(miss), _share(wape), _signed(bias), share]
         rows.append(Row(str(name), cells))
     caption = f"The series on which {view.result.best} missed by most, summed over the test."
     caption += " Totals are left out." * bool(view.result.run.data.totals)

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import prequent as library
+from prequent.target_study import TargetStudy
 from prequent_cli import flags, quick
 from synthetic import daily, panel, weekly_wave
 
@@ -132,3 +133,21 @@ def test_a_refused_code_can_be_declared_without_a_new_fit(prequent, frame):
     assert prequent("forecast m --data coded.csv --missing -9999")[:2] == (0, blank)
     code, out, _ = prequent("forecast m --data coded.csv --missing []")
     assert (code, out != blank) == (0, True)
+
+
+def test_a_target_that_fails_costs_nothing_of_the_other(prequent, monkeypatch):
+    running = TargetStudy._running
+
+    def failing(study, *arguments):
+        if study.run.data.target == "y":
+            raise library.PluginError("It broke.")
+        return running(study, *arguments)
+
+    monkeypatch.setattr(TargetStudy, "_running", failing)
+    code, _, err = prequent("run run.yaml --out out")
+    assert (code, "For 'y': It broke." in err) == (1, True)
+    assert set(pd.read_csv("out/forecast.csv")["target"]) == {"z"}
+    assert "<b>y</b> has no result. It broke." in Path("out/report.html").read_text()
+    assert prequent("fit run.yaml --out m")[0] == 1
+    assert not Path("m").exists()
+    assert set(library.load("m-incomplete").forecast("data.csv")["target"]) == {"z"}

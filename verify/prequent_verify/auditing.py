@@ -67,7 +67,12 @@ def _checks(
         for name in clean:
             if moved := moved_in(usual, changed, name, cut.earlier):
                 leaks[name] = diagnosis(name, moved, cut, usual, table, host)
-    cleared = f"No earlier forecast moved in {len(made)} backtests on changed futures."
+    tries = (
+        f"{len(made)} backtests on changed futures"
+        if made[1:]
+        else "a backtest on a changed future"
+    )
+    cleared = f"No earlier forecast moved in {tries}."
     rows = []
     for name, forecaster in run.forecasters.items():
         declared = " Its `lookahead` had no effect on them." * bool(forecaster.lookahead)

@@ -194,7 +194,8 @@ class Data(Section):
         if self.targets == (target,):
             return self
         others = [each for each in self.targets if beside and each != target]
-        own = {"range": self.range.get(target)} if isinstance(self.range, dict) else {}
+        ranges: Any = self.range
+        own = {"range": ranges.get(target)} if isinstance(ranges, dict) else {}
         return self.model_copy(update={"target": target, "past": (*others, *self.past), **own})
 
     def with_missing(self, missing: Sequence[float | str]) -> Self:
