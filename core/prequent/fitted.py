@@ -127,7 +127,7 @@ class Fitted:
         return self._live(data, on_event, self.task, answer_table)
 
     def read(self, data: Frame | Paths, on_event: Callable[[Event], None] | None = None) -> Panel:
-        """Newer data on the training's clock: with no totals, and all rows after the target's last."""
+        """Newer data on the training's clock, without totals, and past the target's last row."""
         spec = self.data.model_copy(update={"totals": ()})
         return self._loaded(spec, 0, data, Journal(self._registry, on_event))
 

@@ -23,7 +23,7 @@ def profiled(panel: Panel) -> pd.DataFrame:
       between two, in steps.
     - `low`, `high`, and how many are `inner`, between those. `spread` is their standard deviation,
       and `drift` the range of the means of eight equal stretches.
-    - `floor` and `ceiling`: the lowest and highest median of a dozen in a row, which no spike moves.
+    - `floor` and `ceiling`: the lowest and highest median of a dozen readings in a row.
     - `jump` and `move`: the largest change from one to the next, and the geometric mean.
     - `rest` is the value that repeated longest. `rests` and `longest_rest` count its runs and the
       readings in the longest; `holds` and `longest_hold` do so for all other values.

@@ -8,7 +8,17 @@ from os import PathLike
 import numpy as np
 import pandas as pd
 
-from prequent import Event, Fitted, FittedTargets, Frame, Outcomes, Task, listing, stacked
+from prequent import (
+    Event,
+    Fitted,
+    FittedTargets,
+    Frame,
+    InputError,
+    Outcomes,
+    Task,
+    listing,
+    stacked,
+)
 from prequent_verify.monitoring import forecasts
 from prequent_verify.monitoring.finding import Finding, merged, unchecked
 from prequent_verify.monitoring.ranges import in_range
@@ -67,7 +77,7 @@ def _health(
     timed = fitted.layout.time is not None
     for name, own in series.items():
         now, reach = arrivals.span(name)
-        ranged = partial(in_range, now=reach, season=task.season or 1, timed=timed)
+        ranged = partial(in_range, now=reach, season=task.season or 1, timed=timed, risk=share)
         # Any run that is recent counts, and not only the last: that takes a smaller share.
         held = partial(stuck, now=now, risk=share / 4)
         found["stuck"][name] = _each(held, own, now, "No value repeats for unusually long.")
@@ -76,10 +86,13 @@ def _health(
         name: facts for (name, column), facts in trained.items() if column == panel.columns[0]
     }
     most = forecasts.most_origins(task, len(targets))
-    scored = any(len(own[0].values) for own in series.values())
-    moves = {name: facts.get("move", 0) for name, facts in targets.items()}
-    replayed = fitted.replay(data, most) if scored else iter(())
-    found |= _forecasts(task, replayed, panel.names, moves, risk)
+    moves = {name: facts["move"] for name, facts in targets.items() if facts.get("move")}
+    try:
+        found |= _forecasts(task, fitted.replay(data, most), panel.names, moves, risk)
+    except InputError as error:
+        # The other checks may name the cause, such as a part of a total that has stopped.
+        refused = unchecked(f"it cannot forecast from this table. {str(error).rstrip('.')}")
+        found |= dict.fromkeys(("skill", "coverage"), dict.fromkeys(panel.names, refused))
     rows = [
         (name, check, *each[name])
         for name in dict.fromkeys(name for each in found.values() for name in each)
@@ -119,12 +132,14 @@ def _forecasts(
 ) -> Findings:
     skills = dict.fromkeys(names, forecasts.too_few(0, task))
     coverages = dict(skills)
+    # For a series that has never moved, such as an item yet to sell.
+    typical = float(np.median([*moves.values()] or [np.inf]))
     for ours, baselines in replayed:
         series, firsts, counts = np.unique(ours.series, return_index=True, return_counts=True)
         for place, rows in zip(series, map(slice, firsts, firsts + counts), strict=True):
             own, theirs = ours.select(rows), {k: v.select(rows) for k, v in baselines.items()}
             name = ours.names[place]
-            skills[name] = forecasts.skill(own, theirs, task, moves.get(name, 0))
+            skills[name] = forecasts.skill(own, theirs, task, moves.get(name, typical))
             coverages[name] = forecasts.coverage(own, task)
     return {
         "skill": forecasts.judged(skills, risk),

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from prequent_verify.monitoring.finding import Finding
-from prequent_verify.monitoring.sensors import Sensor, changed, outlasts
+from prequent_verify.monitoring.sensors import Facts, Sensor, changed, outlasts
 
 _FEWEST_REPEATS = 5
 
@@ -16,12 +16,12 @@ def stuck(sensor: Sensor, now: float, risk: float) -> Finding | None:
     firsts = np.flatnonzero(np.append(True, changed(values)))
     lengths = np.diff(firsts, append=len(values))
     # A known column of two values is a schedule, such as of holidays, and no sensor.
-    runs = [] if sensor.known and not usual["inner"] else np.flatnonzero(lengths > _FEWEST_REPEATS)
-    for run in runs[::-1]:
+    if sensor.known and not usual["inner"]:
+        return None
+    for run in np.flatnonzero(lengths > _FEWEST_REPEATS)[::-1]:
         first, length = int(firsts[run]), int(lengths[run])
-        resting = math.isclose(values[first], usual["rest"], rel_tol=1e-12)
-        longest = usual["longest_rest" if resting else "longest_hold"]
-        if outlasts(length - 1, longest, usual["rests" if resting else "holds"], risk):
+        longest, spells = _precedent(usual, values[first])
+        if outlasts(length - 1, longest, spells, risk):
             over = len(values) - first >= 2 * length
             return Finding(
                 over,
@@ -34,3 +34,12 @@ def stuck(sensor: Sensor, now: float, risk: float) -> Finding | None:
                 ),
             )
     return None
+
+
+def _precedent(usual: Facts, value: float) -> tuple[float, float]:
+    """The longest of the earlier runs that one of this value is like, and how many there were."""
+    if not math.isclose(value, usual["rest"], rel_tol=1e-12):
+        return usual["longest_hold"], usual["holds"]
+    # Some value repeats longest even in a column that never rests.
+    ordinary = usual["longest_rest"] <= 2 * usual["longest_hold"]
+    return usual["longest_rest"], usual["rests"] + ordinary * usual["holds"]
