@@ -8,10 +8,10 @@ from pydantic import Field, model_validator
 
 from prequent import hookimpl
 from prequent_models.networks.layers import blend, dense
-from prequent_models.networks.network import Network
+from prequent_models.networks.network import Deep
 
 
-class Attention(Network):
+class Attention(Deep):
     """Stacked self-attention over the window, with residual connections and learned positions."""
 
     attention_layers: int = Field(2, ge=1, le=16)

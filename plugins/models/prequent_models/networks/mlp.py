@@ -6,10 +6,10 @@ from pydantic import Field
 
 from prequent import hookimpl
 from prequent_models.networks.layers import dense, side_by_side
-from prequent_models.networks.network import Network
+from prequent_models.networks.network import Deep
 
 
-class Mlp(Network):
+class Mlp(Deep):
     """Dense ReLU layers over all inputs, beside a linear path from the inputs to the outputs."""
 
     hidden: int = Field(256, ge=1, le=4096)

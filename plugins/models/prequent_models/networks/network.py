@@ -32,8 +32,6 @@ class Network(QuantileLearner):
 
     classifies: ClassVar[bool] = True
 
-    hidden: int = Field(64, ge=1, le=4096)
-    """The width of each layer."""
     epochs: int | None = Field(None, ge=1, le=100_000)
     """The most passes over the rows. Left out: 30, or up to 200 where there are few rows."""
     batch: int | None = Field(None, ge=1, le=65_536)
@@ -54,6 +52,11 @@ class Network(QuantileLearner):
     def takes_counts(self) -> bool:
         return self.loss in ("poisson", "tweedie")
 
+    @property
+    def effort(self) -> int:
+        """Roughly, the multiplications that each number of a row costs."""
+        return 1
+
     @abstractmethod
     def encoder(self) -> nn.Module:
         """The layers that turn `sequence`, `ahead` and `static` into `(n, features)`."""
@@ -69,7 +72,7 @@ class Network(QuantileLearner):
             patience=self.patience,
         )
         columns = [part.astype(np.float32) for part in (*_inputs(windows), targets)]
-        work = schedule.epochs * sum(column.size for column in columns) * self.hidden**2
+        work = schedule.epochs * sum(column.size for column in columns) * self.effort
         probabilities = self.probabilities(context.task)
         descent = Descent(
             self._predictor(examples.outputs, len(probabilities), direction),
@@ -112,6 +115,17 @@ class Network(QuantileLearner):
             _apply(predictor, weights, *block) for block in zip(*map(_blocks, inputs), strict=True)
         ]
         return np.array(blocks, np.float64).reshape(-1, state["outputs"], predictor.depth)[:rows]
+
+
+class Deep(Network):
+    """A network with hidden layers."""
+
+    hidden: int = Field(64, ge=1, le=4096)
+    """The width of each layer."""
+
+    @property
+    def effort(self) -> int:
+        return self.hidden**2
 
 
 def _widening(layers: Floats, errors: Floats, probabilities: Sequence[float]) -> float:

@@ -46,7 +46,7 @@ class _Step(NamedTuple):
     """The tanh of each gate."""
 
 
-def _share(gate: jax.Array) -> jax.Array:
+def share(gate: jax.Array) -> jax.Array:
     return 0.5 + 0.5 * gate
 
 
@@ -56,8 +56,8 @@ def _forward(matrix: jax.Array, inputs: jax.Array) -> tuple[Pair, tuple[jax.Arra
         seen = jnp.hstack([state, row])
         gates = jnp.tanh(seen @ matrix)
         admit, keep, candidate, emit = jnp.hsplit(gates, 4)
-        cell = _share(keep) * before + _share(admit) * candidate
-        state = _share(emit) * jnp.tanh(cell)
+        cell = share(keep) * before + share(admit) * candidate
+        state = share(emit) * jnp.tanh(cell)
         return (state, cell), (state, _Step(seen, before, gates))
 
     start = jnp.zeros((inputs.shape[1], matrix.shape[1] // 4), matrix.dtype)
@@ -76,21 +76,21 @@ def _backward(kept: tuple[jax.Array, _Step], gradients: Pair) -> Pair:
         (d_state, d_cell), d_matrix, step = carry
         index, d_output = row
         admit, keep, candidate, emit = jnp.hsplit(step.gates, 4)
-        squashed = jnp.tanh(_share(keep) * step.cell + _share(admit) * candidate)
+        squashed = jnp.tanh(share(keep) * step.cell + share(admit) * candidate)
         d_state += d_output
-        d_cell += d_state * _share(emit) * (1 - squashed**2)
+        d_cell += d_state * share(emit) * (1 - squashed**2)
         d_gates = jnp.hstack(
             [
                 d_cell * candidate * 0.5 * (1 - admit**2),
                 d_cell * step.cell * 0.5 * (1 - keep**2),
-                d_cell * _share(admit) * (1 - candidate**2),
+                d_cell * share(admit) * (1 - candidate**2),
                 d_state * squashed * 0.5 * (1 - emit**2),
             ]
         )
         # Carrying the next step makes XLA copy it out whole. Scanning over `steps` would fuse the
         # slice into each use above, and those strided reads cost more than the products.
         earlier = jax.tree.map(lambda each: each[jnp.maximum(index - 1, 0)], steps)
-        passed = d_gates @ from_state, d_cell * _share(keep)
+        passed = d_gates @ from_state, d_cell * share(keep)
         return (passed, d_matrix + step.seen.T @ d_gates, earlier), d_gates @ from_input
 
     final = jax.tree.map(lambda each: each[-1], steps)

@@ -5,14 +5,18 @@ from pydantic import ValidationError
 
 from prequent import Windows
 from prequent_models.networks.attention import Attention
+from prequent_models.networks.gru import Gru
 from prequent_models.networks.lstm import Lstm
 from prequent_models.networks.lstm_attention_r import LstmAttentionR
 from prequent_models.networks.mlp import Mlp
+from prequent_models.networks.tcn import Tcn
 
 NETWORKS = {
     "lstm": Lstm(hidden=8, learning_rate=0.01),
     "attention": Attention(hidden=8, learning_rate=0.01),
     "lstm_attention_r": LstmAttentionR(hidden=8, attention_layers=1, learning_rate=0.01),
+    "gru": Gru(hidden=8, bidirectional=True, learning_rate=0.01),
+    "tcn": Tcn(hidden=8, learning_rate=0.01),
     "mlp": Mlp(hidden=16, learning_rate=0.01),
 }
 
