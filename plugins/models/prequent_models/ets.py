@@ -1,34 +1,30 @@
 """Exponential smoothing with error, trend and season."""
 
 import math
-from dataclasses import replace
-from functools import cache
-from typing import ClassVar, Literal, Self
+from itertools import product
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field
 
-from prequent import Context, Floats, Forecast, Histories, HistoryModel, State, Task, hookimpl
-from prequent_models.rolling import Stretch, stretches, training
-from prequent_models.seasons import chosen_period, profile
-from prequent_models.shocks import normal, variance_of
-from prequent_models.smoothing import (
-    Form,
-    Start,
-    Weights,
-    adjusted,
-    estimate,
-    roll,
-    roll_with_variance,
-)
+from prequent import Context, Floats, Ints, State, Task, hookimpl
+from prequent_models.rolling import Rows, Table
+from prequent_models.seasons import chosen_period
+from prequent_models.smoothing import LEAST_WEIGHT, Smoothing, extent, named, smoothers
+
+# The bounds of alpha, beta, gamma and phi. A trend that never fades must not turn on a whim.
+_BOUNDS = {
+    "none": [[LEAST_WEIGHT, 0, LEAST_WEIGHT, 1], [1, 0, 1, 1]],
+    "add": [[LEAST_WEIGHT, 0, LEAST_WEIGHT, 1], [1, 0.2, 1, 1]],
+    "damped": [[LEAST_WEIGHT, 0, LEAST_WEIGHT, 0.8], [1, 1, 1, 0.98]],
+}
+_ESTIMATES = {"none": 3, "add": 5, "damped": 6}
+"""The weights, the starting values and the variance, besides the season's."""
+_LEAST_SHARE = 0.02
 
 
-class Ets(HistoryModel):
-    """Exponential smoothing. The parts of the form that are left at `auto` are chosen by AICc."""
-
-    pooled: ClassVar[bool] = False
-    restrained: ClassVar[bool] = True
-    ignores: ClassVar[tuple[str, ...]] = ("past", "known")
+class Ets(Smoothing):
+    """Exponential smoothing. The forms that `auto` leaves open are averaged, by their AICc."""
 
     error: Literal["auto", "add", "mul"] = "auto"
     """Whether errors keep their size or grow with the level. `mul` needs positive readings."""
@@ -43,99 +39,72 @@ class Ets(HistoryModel):
         chosen_period(self.period, task, "seasonal" if self.seasonal in ("add", "mul") else None)
         return self
 
-    def fit(self, histories: Histories, context: Context) -> State:
-        period = chosen_period(self.period, context.task)
-        stretch, extent = training(histories, period)
-        readings = stretch.readings
+    def season(self, task: Task) -> int:
+        return chosen_period(self.period, task)
 
-        @cache
-        def fitted(form: Form) -> tuple[float, Weights]:
-            context.checkpoint()
-            weights, likelihood = estimate(readings, form, _start(readings, form, period))
-            return _aicc(likelihood, form, period, len(readings)), weights
+    def estimated(self, rows: Rows, firsts: Ints, period: int, context: Context) -> Table:
+        from prequent_models.statistical.exponential import estimate
 
-        # The trend is settled last, which halves the number of fits.
-        form = min(self._forms(readings, period, context), key=fitted)
-        if self.trend == "auto":
-            forms = [form._replace(trend=trend) for trend in ("none", "damped", "add")]
-            form = min(forms, key=lambda each: fitted(each)[0])
-        weights = fitted(form)[1]
-        state = {"form": list(form), "weights": list(weights), "period": period, "extent": extent}
-        if not context.task.probabilities:
-            return state
-        return {**state, "variance": _variance(stretch, form, weights, period)}
-
-    def predict(self, state: State, histories: Histories) -> Forecast:
-        form, weights, task = Form(*state["form"]), Weights(*state["weights"]), histories.task
-        points, variances = [], []
-        for stretch in stretches(histories, state["extent"]):
-            start = _start(stretch.readings[: stretch.settled], form, state["period"])
-            if task.probabilities and "variance" in state:
-                point, variance = roll_with_variance(
-                    stretch, start, weights, task.horizon, form.error == "mul"
-                )
-                variances.append(state["variance"] * variance)
-            else:
-                point = roll(stretch, start, weights, task.horizon)
-            points.append(point)
-        return normal(points, variances, task)
-
-    def _forms(self, readings: Floats, period: int, context: Context) -> list[Form]:
-        """The pairs of error and season to try, with the trend asked for or else a damped one."""
-        low, high = np.nanmin(readings), np.nanmax(readings)
-        if low <= 0 and "mul" in (self.error, self.seasonal):
+        low, high, count = extent(rows, firsts)
+        if "mul" in (self.error, self.seasonal) and (low <= 0).any():
             context.note("ETS is additive where a series has readings at or below zero.")
+        errors, trends, seasons = map(np.array, zip(*self._forms(period), strict=True))
+        numbers = _numbers(errors, trends, seasons, period)
+        seasonal, chosen = seasons != "none", self.seasonal == "auto"
         # Where the level hardly moves, ratios add nothing to differences and lose digits.
-        kinds = ["add", "mul"] if 0 < 1.01 * low < high else ["add"]
-        errors = kinds if self.error == "auto" else [self.error if low > 0 else "add"]
-        trend: str = self.trend
-        if trend == "auto":
-            trend = "damped" if len(readings) >= 10 else "none"
-        forms = []
-        for error in errors:
-            if period == 1 or len(readings) < 2 * period or self.seasonal == "none":
-                seasons = ["none"]
-            elif self.seasonal == "auto":
-                seasons = ["none", error]
-            else:
-                seasons = [self.seasonal if low > 0 else "add"]
-            forms += [Form(error, trend, seasonal) for seasonal in seasons]
-        return forms
-
-
-def _start(readings: Floats, form: Form, period: int) -> Start:
-    """The season from a classical decomposition; level and trend from the first readings."""
-    multiplicative = form.seasonal == "mul"
-    seasonal = profile(readings, 1 if form.seasonal == "none" else period, multiplicative)
-    first = adjusted(readings, seasonal, multiplicative)[: max(10, 2 * period)]
-    if form.trend == "none" or len(first) < 2:
-        return Start(
-            first[0] + float(np.mean(first[:10] - first[0])), 0.0, seasonal, multiplicative
+        ratios = (errors == "mul") & (self.error == "auto") | (seasons == "mul") & chosen
+        tried = (~ratios | (low > 0) & (1.01 * low < high)) & ~(
+            chosen & seasonal & (rows.stops - firsts < 2 * period)[:, None]
         )
-    trend, level = np.polyfit(np.arange(1, len(first) + 1), first - first[0], 1)
-    return Start(float(first[0] + level), float(trend), seasonal, multiplicative)
+        numbers |= {key: numbers[key] & (low > 0) for key in ("relative", "multiplies")}
+        numbers |= {"share": tried, "trust": math.nan if chosen else 1}
+        table = smoothers(len(firsts), len(trends), **numbers)
+        bounds, found = np.array([_BOUNDS[each] for each in trends]), named(table)
+        bounds[~seasonal, :, 2] = 0
+        sums = estimate(rows.readings, firsts, rows.stops, found, bounds, 1.0 * (trends == "add"))
+        estimates = [_ESTIMATES[each] for each in trends] + seasonal * found["trust"] * period
+        found["share"] = _shares(sums[:, :, 0], count, estimates, tried)
+        # The first reading is all but given, and the variance is no cause of error.
+        return {"smoothers": table, "variance": sums[:, :, 1] / (count + 1 - estimates).clip(1)}
+
+    def tabled(self, saved: State) -> Table:
+        error, trend, season = map(np.array, saved["form"])
+        numbers = _numbers(error, trend, season, saved["period"])
+        numbers |= dict(zip(("alpha", "beta", "gamma", "phi"), saved["weights"], strict=True))
+        numbers |= {"slope": 0 if trend == "none" else math.nan}
+        variance = {"variance": np.array([[saved["variance"]]])} if "variance" in saved else {}
+        return {"smoothers": smoothers(1, 1, **numbers), **variance}
+
+    def _forms(self, period: int) -> list[tuple[str, ...]]:
+        """Error, trend and season, the simplest first."""
+        errors = ["add", "mul"] if self.error == "auto" else [self.error]
+        trends = list(_BOUNDS) if self.trend == "auto" else [self.trend]
+        seasons = ["none", "add", "mul"] if self.seasonal == "auto" else [self.seasonal]
+        return [
+            form
+            for form in product(errors, trends, seasons if period > 1 else ["none"])
+            if form[::2] != ("add", "mul") or self.seasonal == "mul"
+        ]
 
 
-def _variance(stretch: Stretch, form: Form, weights: Weights, period: int) -> float:
-    """Of the one-step errors over the training span; relative ones, if they multiply."""
-    readings = stretch.readings
-    if len(readings) < 2:
-        return 0.0
-    each = replace(stretch, seen=np.arange(1, len(readings)))
-    start = _start(readings, form, period)
-    point, variances = roll_with_variance(each, start, weights, 1, form.error == "mul")
-    # The first reading is not forecast, and the variance is no cause of error.
-    return variance_of(readings[1:] - point[:, 0], variances[:, 0], _estimates(form, period) - 2)
+def _numbers(errors: Any, trends: Any, seasons: Any, period: int) -> dict[str, Any]:
+    """What the names of forms say about their smoothers."""
+    return {
+        "relative": errors == "mul",
+        "multiplies": seasons == "mul",
+        "period": np.where(seasons == "none", 1, period),
+        "head": np.where(trends == "none", 10, max(10, 2 * period)),
+        "slope": np.where(trends == "damped", math.nan, 0),
+    }
 
 
-def _estimates(form: Form, period: int) -> int:
-    """Counts the weights, the starting values and the variance."""
-    return {"none": 3, "add": 5, "damped": 6}[form.trend] + period * (form.seasonal != "none")
-
-
-def _aicc(likelihood: float, form: Form, period: int, rows: int) -> float:
-    count = _estimates(form, period)
-    return math.inf if rows <= count + 1 else 2 * count * rows / (rows - count - 1) - 2 * likelihood
+def _shares(squares: Floats, count: Ints, estimates: Floats, tried: Any) -> Floats:
+    """Akaike's weights, at half their sharpness: one-step errors say little about later steps."""
+    aicc = count * np.log(np.maximum(squares / count, 1e-24))
+    aicc += 2 * estimates * count / np.maximum(count - estimates - 1, 1e-3)
+    aicc = np.where(tried, np.fmin(aicc, 1e300), math.inf)
+    shares: Floats = np.exp((aicc.min(axis=1, keepdims=True) - aicc) / 4)
+    return shares * (shares >= _LEAST_SHARE)
 
 
 @hookimpl

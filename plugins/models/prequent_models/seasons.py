@@ -1,4 +1,4 @@
-"""Finding and measuring the cycles of a series. Readings may hold NaN in gaps."""
+"""Finding the cycles of a series. Readings may hold NaN in gaps."""
 
 from collections.abc import Sequence
 
@@ -13,48 +13,11 @@ def interpolated(readings: Floats) -> Floats:
     return np.asarray(np.interp(np.arange(len(readings)), real, readings[real]))
 
 
-def profile(readings: Floats, period: int, multiplicative: bool = False) -> Floats:
-    """`(period,)`: the classical seasonal indices, the first being that of the first reading.
-
-    They are neutral where there are fewer than two cycles, or ratios of values at or below zero.
-    """
-    if period == 1 or len(readings) < 2 * period or (multiplicative and np.nanmin(readings) <= 0):
-        return np.full(period, float(multiplicative))
-    around = _around_trend(readings, period, multiplicative)
-    real = np.flatnonzero(~np.isnan(around))
-    counts = np.bincount(real % period, minlength=period)
-    indices: Floats = np.bincount(real % period, around[real], period) / np.maximum(counts, 1)
-    mean = float(indices.mean())
-    return (1 + indices) / (1 + mean) if multiplicative else indices - mean
-
-
-def strength(readings: Floats, period: int) -> float:
-    """The share of the variance around the trend that the season explains, beyond chance."""
-    if period == 1 or len(readings) < 2 * period:
-        return 0.0
-    around = _around_trend(readings, period, False)
-    rest = around - np.resize(profile(readings, period), len(around))
-    count = np.count_nonzero(~np.isnan(around))
-    if count <= period or np.nanstd(around) <= 1e-9 * np.nanstd(readings):
-        return 0.0
-    return float(1 - np.nanvar(rest) / np.nanvar(around) * (count - 1) / (count - period))
-
-
 def autocorrelation(values: Floats) -> Floats:
     """At each lag from 0, of values without gaps. All zero for a constant."""
     spectrum = np.fft.rfft(values - values.mean(), 2 * len(values))
     sums = np.fft.irfft(np.abs(spectrum) ** 2)[: len(values)]
     return sums / sums[0] if np.ptp(values) else np.zeros(len(values))
-
-
-def is_seasonal(readings: Floats, period: int) -> bool:
-    """Whether the autocorrelation at the period differs from zero at the 10% level (Bartlett)."""
-    if period == 1 or len(readings) < 2 * period:
-        return False
-    lags = autocorrelation(interpolated(readings))
-    return bool(
-        lags[period] ** 2 * len(readings) > 1.645**2 * (1 + 2 * np.sum(lags[1:period] ** 2))
-    )
 
 
 def longer_cycle(series: Sequence[Floats], period: int) -> int | None:
@@ -99,12 +62,3 @@ def chosen_period(period: int | None, task: Task, needed_by: str | None = None) 
             key=("period",),
         )
     return chosen
-
-
-def _around_trend(readings: Floats, period: int, relative: bool) -> Floats:
-    """Distance from the centred moving average over one period. NaN at the ends and in gaps."""
-    weights = np.ones(period) if period % 2 else np.r_[0.5, np.ones(period - 1), 0.5]
-    first = readings[~np.isnan(readings)][0]  # taken out, to keep the digits that move
-    trend = np.convolve(interpolated(readings) - first, weights / period, "valid")
-    trend = np.pad(trend, period // 2, constant_values=np.nan)
-    return np.asarray((readings - first - trend) / (trend + first if relative else 1))

@@ -1,27 +1,24 @@
 """The Theta method."""
 
-from typing import ClassVar, Literal, Self
+import math
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field
 
-from prequent import Context, Floats, Histories, HistoryModel, State, Task, hookimpl
-from prequent_models.rolling import stretches, training
-from prequent_models.seasons import chosen_period, is_seasonal, profile
-from prequent_models.smoothing import Form, Start, Weights, adjusted, estimate, roll
+from prequent import Context, Ints, State, Task, hookimpl
+from prequent_models.rolling import Rows, Table
+from prequent_models.seasons import chosen_period
+from prequent_models.smoothing import LEAST_WEIGHT, Smoothing, extent, named, smoothers
 
 
-class Theta(HistoryModel):
+class Theta(Smoothing):
     """Simple exponential smoothing that drifts along part of the trend, around a fixed season."""
-
-    pooled: ClassVar[bool] = False
-    restrained: ClassVar[bool] = True
-    ignores: ClassVar[tuple[str, ...]] = ("past", "known")
 
     theta: float = Field(2, ge=1, le=1e6)
     """The drift is `1 - 1 / theta` of the least-squares slope: none at 1, half at 2."""
     seasonal: Literal["auto", "none", "add", "mul"] = "auto"
-    """How the season is taken out. `auto` tests for one. `mul` is `add` unless all is positive."""
+    """How the season is taken out. `auto` keeps as much as is clear. `mul` needs all positive."""
     period: int | None = Field(None, ge=1, le=10_000)
     """Steps in a season. By default the run's."""
 
@@ -29,36 +26,29 @@ class Theta(HistoryModel):
         chosen_period(self.period, task, "seasonal" if self.seasonal in ("add", "mul") else None)
         return self
 
-    def fit(self, histories: Histories, context: Context) -> State:
-        period = chosen_period(self.period, context.task)
-        stretch, extent = training(histories, period)
-        readings = stretch.readings
-        if self.seasonal == "none" or (
-            self.seasonal == "auto" and not is_seasonal(readings, period)
-        ):
-            period = 1
-        multiplicative = bool(self.seasonal != "add" and np.nanmin(readings) > 0)
-        values = adjusted(readings, profile(readings, period, multiplicative), multiplicative)
-        start = Start(values[0], 0.0, np.zeros(1), False)
-        weights, _ = estimate(values, Form("add", "none", "none"), start)
-        slope = np.polyfit(range(len(values)), values - values[0], 1)[0] if len(values) > 1 else 0
-        return {
-            "alpha": weights.level,
-            "drift": float(slope) * (1 - 1 / self.theta),
-            "period": period,
-            "multiplicative": multiplicative,
-            "extent": extent,
-        }
+    def season(self, task: Task) -> int:
+        return chosen_period(self.period, task)
 
-    def predict(self, state: State, histories: Histories) -> Floats:
-        drift, multiplicative = state["drift"], state["multiplicative"]
-        forecasts = []
-        for stretch in stretches(histories, state["extent"]):
-            seasonal = profile(stretch.readings[: stretch.settled], state["period"], multiplicative)
-            first = float(adjusted(stretch.readings[:1], seasonal, multiplicative)[0])
-            start = Start(first - drift, drift, seasonal, multiplicative)
-            forecasts.append(roll(stretch, start, Weights(state["alpha"]), histories.task.horizon))
-        return np.concatenate(forecasts)
+    def estimated(self, rows: Rows, firsts: Ints, period: int, context: Context) -> Table:
+        from prequent_models.statistical.exponential import estimate
+
+        period = 1 if self.seasonal == "none" else period
+        table = smoothers(
+            len(firsts),
+            1,
+            multiplies=period > 1 and self.seasonal != "add" and extent(rows, firsts)[0] > 0,
+            period=period,
+            trust=math.nan if self.seasonal == "auto" else 1,
+        )
+        bounds = np.array([[[LEAST_WEIGHT, 0, 0, 1], [1, 0, 0, 1]]])
+        drifts = np.array([1 - 1 / self.theta])
+        estimate(rows.readings, firsts, rows.stops, named(table), bounds, drifts)
+        return {"smoothers": table}
+
+    def tabled(self, saved: State) -> Table:
+        season = {"multiplies": saved["multiplicative"], "period": saved["period"]}
+        trend = {"head": 1, "slope": saved["drift"]}
+        return {"smoothers": smoothers(1, 1, alpha=saved["alpha"], **season, **trend)}
 
 
 @hookimpl

@@ -10,8 +10,6 @@ from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 import prequent
 from prequent_models.arima import Arima
 from prequent_models.ets import Ets
-from prequent_models.rolling import Stretch
-from prequent_models.smoothing import Start, Weights, roll_with_variance
 from synthetic import daily, registry_with, run_of
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -46,48 +44,6 @@ def test_arimas_band_is_that_of_statsmodels_also_after_a_gap(order, seasonal):
     ]
     np.testing.assert_allclose(
         table["hi_80"] - table["lo_80"], np.diff(expected).ravel(), rtol=0.02
-    )
-
-
-@pytest.mark.parametrize("error", ["add", "mul"])
-@pytest.mark.parametrize("seasonal", [None, "add", "mul"])
-@pytest.mark.parametrize("trend", ["none", "add", "damped"])
-def test_every_form_of_ets_spreads_as_statsmodels_simulates_it(error, seasonal, trend):
-    season = {None: [0.0], "add": [20.0, -5, -25, 10], "mul": [1.4, 0.9, 0.5, 1.2]}[seasonal]
-    start = Start(100.0, float(trend != "none"), np.array(season), seasonal == "mul")
-    path = 100 + start.trend * np.arange(1, 41)
-    values = path * np.resize(season, 40) if seasonal == "mul" else path + np.resize(season, 40)
-    values += np.random.default_rng(0).normal(size=40)
-    weights = Weights(
-        0.4, 0.25 * start.trend, 0.5 * bool(seasonal), 0.9 if trend == "damped" else 1
-    )
-    model = ETSModel(
-        pd.Series(values),
-        error,
-        None if trend == "none" else "add",
-        trend == "damped",
-        seasonal,
-        4,
-        "known",
-        start.level,
-        start.trend,
-        start.seasonal,
-    )
-    given = {
-        "smoothing_level": 0.4,
-        "smoothing_trend": 0.1,
-        "smoothing_seasonal": 0.3,
-        "damping_trend": 0.9,
-    }
-    library = model.smooth([given[name] for name in model.param_names])
-    # One small shock at each step in turn shows what each adds to the variance.
-    shocks = np.column_stack([np.zeros(10), 1e-6 * np.eye(10)])
-    paths = library.simulate(10, "end", 11, shocks).to_numpy()
-    expected = np.linalg.norm(paths[:, 1:] - paths[:, :1], axis=1) / 1e-6
-    stretch = Stretch(values, np.empty((50, 0)), np.array([40]), 40)
-    variance = roll_with_variance(stretch, start, weights, 10, error == "mul")[1]
-    np.testing.assert_allclose(
-        variance[0] ** 0.5, expected, rtol=0.02 if seasonal == "mul" else 1e-4
     )
 
 

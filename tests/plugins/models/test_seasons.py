@@ -1,15 +1,7 @@
 import numpy as np
 import pytest
-from statsmodels.tsa.seasonal import seasonal_decompose
 
-from prequent_models.seasons import longer_cycle, profile
-
-
-@pytest.mark.parametrize("period", [7, 12])
-@pytest.mark.parametrize("kind", ["add", "mul"])
-def test_indices_equal_statsmodels(waves, period, kind):
-    expected = seasonal_decompose(waves, kind, period=period).seasonal[:period]
-    np.testing.assert_allclose(profile(waves, period, kind == "mul"), expected, atol=1e-10)
+from prequent_models.seasons import longer_cycle
 
 
 @pytest.mark.parametrize("period", [5, 12, 100])

@@ -1,13 +1,18 @@
 import numpy as np
+import pandas as pd
 import pytest
 from statsmodels.tsa.forecasting.theta import ThetaModel
+
+import prequent
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-@pytest.mark.parametrize(("seasonal", "theta"), [("auto", 2), ("add", 2), ("none", 4)])
+@pytest.mark.parametrize(("seasonal", "theta"), [("mul", 2), ("add", 2), ("none", 4)])
 def test_forecasts_equal_statsmodels(tried, waves, seasonal, theta):
     values = waves + np.random.default_rng(1).normal(0, 0.5, len(waves)).cumsum()
+    if seasonal == "none":  # on a wave, statsmodels stops at the lower of two peaks
+        values -= 5 * np.sin(2 * np.pi * np.arange(len(values)) / 12)
     library = ThetaModel(
         values[:-15],
         period=12,
@@ -22,3 +27,30 @@ def test_forecasts_equal_statsmodels(tried, waves, seasonal, theta):
 def test_a_ramp_is_continued_at_half_its_slope(tried):
     outcome = tried("theta", np.arange(1.0, 105), horizon=4, test=4)
     np.testing.assert_allclose(outcome.forecast[0], [100.5, 101, 101.5, 102], atol=1e-3)
+
+
+@pytest.mark.parametrize("length", [24, 25, 30, 36])
+def test_a_plain_season_is_found_in_two_or_three_cycles(tried, waves, length):
+    outcome = tried("theta", waves[: length + 12], horizon=12, test=12, season=12)
+    assert outcome.mae < outcome.naive_mae / 3
+
+
+@pytest.mark.parametrize("length", [24, 26, 40])
+@pytest.mark.parametrize("walks", [False, True])
+def test_little_season_is_made_of_noise(length, walks):
+    noise = np.random.default_rng(0).normal(size=(200, length))
+    values = 100 + (noise.cumsum(axis=1) if walks else noise)
+    frame = pd.DataFrame(values).melt(var_name="t", value_name="y", ignore_index=False)
+
+    def swing(seasonal):
+        run = prequent.Run(
+            data={"time": "t", "target": "y", "series": "index"},
+            horizon=12,
+            season=12,
+            levels=[],
+            forecasters={"it": {"model": {"name": "theta", "theta": 1, "seasonal": seasonal}}},
+        )
+        forecast = prequent.fit(run, frame.reset_index()).forecast()
+        return forecast.groupby("series", observed=True)["forecast"].var().mean()
+
+    assert swing("auto") < 0.15 * swing("mul")
