@@ -216,7 +216,7 @@ def _trials(result: Result) -> pd.DataFrame:
             "metric": trial.metric,
             "value": trial.value,
             "baseline": trial.baseline,
-            "lookahead": bool(result.run.forecasters[trial.forecaster].lookahead),
+            "lookahead": bool(result.forecasters[trial.forecaster].lookahead),
             **trial.options,
         }
         for trial in sorted(result.trials, key=lambda each: each.forecaster)

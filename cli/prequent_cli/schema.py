@@ -90,6 +90,9 @@ def run_schema(registry: Registry) -> Schema:
             forms = (_forms(registry, kind, name, definitions) for name in registry.names(kind))
             choices = [form for each in forms for form in each]
             definitions[kind] = {"anyOf": choices} if choices else False
+    del definitions["Forecaster"]["required"]
+    varied = {"required": ["vary"], "properties": {"vary": {"required": ["model"]}}}
+    definitions["Forecaster"]["anyOf"] = [{"required": ["model"]}, varied]
     bare = {"type": "string", "allOf": [{"$ref": "#/$defs/model"}]}
     definitions["Forecaster"] = {"anyOf": [definitions["Forecaster"], bare]}
     schema["properties"]["recipe"]["anyOf"] = [{"enum": [*registry.names("recipe"), None]}]

@@ -39,6 +39,8 @@ def show_scores(result: Result, verdict: Verdict, named: bool = False) -> None:
     labels = [name + _MARK * (name in result.lookahead) for name in names]
     overall = result.scores[result.scores["step"] == "all"]
     fallbacks = overall.groupby("forecaster")["fallback"].max()
+    leading = overall[overall["metric"] == result.metric_name].set_index("forecaster")
+    spreads = leading["spread"].to_dict() if result.repeated else {}
     rows = []
     for name, label in zip(names, labels, strict=True):
         against = ["baseline" if name in result.baselines else "", ""]
@@ -47,10 +49,12 @@ def show_scores(result: Result, verdict: Verdict, named: bool = False) -> None:
             against = ["-" if math.isnan(skill) else f"{skill:+.1%}", _chance(p_value)]
         scores = (number(result.score(name, step)) for step in shown)
         stood_in = [f"{fallbacks[name]:,}"] if fallbacks.any() else []
-        rows.append([label, *scores, *against, *stood_in])
+        wobble = [number(spreads[name]) if name in result.repeated else ""][: len(spreads)]
+        rows.append([label, *scores, *wobble, *against, *stood_in])
     count = len(result.origins)
     title = f"{result.metric_name}{of} over {count:,} origin{'s' * (count > 1)}"
-    headers = ["forecaster", *(f"step {step}" for step in spread), "all", "skill", "p"]
+    headers = ["forecaster", *(f"step {step}" for step in spread), "all"]
+    headers += [*["spread"][: len(spreads)], "skill", "p"]
     headers += ["fallback"] if fallbacks.any() else []
     show_table(f"{title}, with skill against {verdict.baseline}", headers, rows)
     values = overall.set_index(["forecaster", "metric"])["value"].to_dict()
@@ -64,6 +68,11 @@ def show_scores(result: Result, verdict: Verdict, named: bool = False) -> None:
         show_table("Over all steps", ["forecaster", *some], rows)
     if result.run.data.totals:
         _show_levels(result)
+    if result.repeated:
+        say(
+            f"Where there is a spread, scores are means over {len(result.by_seed)} seeds. "
+            "The spread is their standard deviation, and p is the worst seed's.\n"
+        )
     if result.lookahead:
         say(f"{_MARK} Looks ahead (`lookahead`): it saw the future, and is not ranked.\n")
 

@@ -76,6 +76,11 @@ class Trial(Event):
 
 
 @dataclass(frozen=True)
+class Drew(Event):
+    """A fit read the seed, so its forecaster uses randomness. Observers do not hear this."""
+
+
+@dataclass(frozen=True)
 class Finished(Event):
     """The forecaster's backtest ended, with an `error` if it failed."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -14,6 +14,7 @@ from prequent.contracts.metric import Metric, Outcomes, Score
 from prequent.contracts.plugin import Task
 from prequent.contracts.recipe import Recipe
 from prequent.discovery.part import Part
+from prequent.engine.backtest import Tried
 from prequent.engine.explanation import Explanation
 from prequent.engine.scoring import all_scores
 from prequent.errors import InputError, suggest
@@ -21,6 +22,7 @@ from prequent.events import Epoch, Fallback, Note, Trial
 from prequent.lazy import lazy
 from prequent.panel import ALL, Panel, ranges
 from prequent.saving import archive, results
+from prequent.spec.forecaster import Forecaster
 from prequent.spec.run import BASELINES, Run
 from prequent.tables import answer_table, forecast_table, key_columns
 
@@ -39,7 +41,7 @@ class Result:
     """The run with the clock, the season and each forecaster's defaults written out."""
     task: Task
     outcomes: Mapping[str, Outcomes]
-    """Each finished forecaster's arrays. All have the same rows: those of `origins`."""
+    """Each finished forecaster's arrays, with the first seed. Their rows are `origins`'."""
     notes: Sequence[Note]
     failures: Mapping[str, str]
     """Why each missing forecaster did not finish."""
@@ -53,6 +55,7 @@ class Result:
     """The baselines that were added because they did well in training. Never `best`."""
     _scores: Mapping[str, Mapping[str, Score]]
     _metrics: Sequence[Part[Metric]]
+    _repeats: Mapping[str, Sequence[Tried]]
     _panel: Panel
     _origins: Ints
     _explanations: Mapping[str, Explanation]
@@ -61,6 +64,31 @@ class Result:
     def by_target(self) -> Mapping[str, Result]:
         """Each target's own result."""
         return {self.run.data.target: self}
+
+    @lazy
+    def by_seed(self) -> Mapping[int, Result]:
+        """The result of each seed alone. Only the first, if no forecaster uses randomness."""
+        found = {}
+        for place, seed in enumerate(self.run.seeds if self._repeats else [self.run.first_seed]):
+            own = {name: each[place - 1] for name, each in self._repeats.items() if place}
+            found[seed] = replace(
+                self,
+                run=self.run.model_copy(update={"seed": seed, "seeds": ()}),
+                outcomes={**self.outcomes, **{name: each.outcomes for name, each in own.items()}},
+                _scores={**self._scores, **{name: each.scores for name, each in own.items()}},
+                _repeats={},
+            )
+        return found
+
+    @property
+    def repeated(self) -> list[str]:
+        """The forecasters that use randomness, and so were backtested with each of `seeds`."""
+        return list(self._repeats)
+
+    @lazy
+    def forecasters(self) -> Mapping[str, Forecaster]:
+        """The run's, with the cells of each `vary` in its place."""
+        return self.run.expanded
 
     @property
     def baselines(self) -> list[str]:
@@ -74,7 +102,7 @@ class Result:
     @property
     def lookahead(self) -> list[str]:
         """The forecasters that were allowed to see the future."""
-        asked = self.run.forecasters
+        asked = self.forecasters
         return [name for name in self.outcomes if name in asked and asked[name].lookahead]
 
     @property
@@ -121,9 +149,13 @@ class Result:
         """`forecaster, metric, step, value, n, lookahead, fallback`.
 
         `step` is a number or `all`, and `fallback` counts the forecasts where naive stood in.
+        With `seeds`, `value` is the mean over them and `spread` the standard deviation.
         """
+        if self.run.seeds:
+            return self._over_seeds(lambda one: one.scores)
+        marked = self.lookahead
         rows = [
-            (name, label, step, value, count, name in self.lookahead, naive)
+            (name, label, step, value, count, name in marked, naive)
             for name, named in self._scores.items()
             for stood_in in [_stood_in(self.outcomes[name])]
             for label, score in named.items()
@@ -137,6 +169,8 @@ class Result:
     @lazy
     def series_scores(self) -> pd.DataFrame:
         """`forecaster, series, metric, value, n, lookahead, fallback`, over all steps."""
+        if self.run.seeds:
+            return self._over_seeds(lambda one: one.series_scores)
         runs, marked = list(self._panel.runs(self._origins)), self.lookahead
         rows = []
         for name, outcomes in self.outcomes.items():
@@ -169,6 +203,8 @@ class Result:
     @lazy
     def level_scores(self) -> pd.DataFrame:
         """`forecaster, level, metric, value, n, lookahead, fallback`, over all steps."""
+        if self.run.seeds:
+            return self._over_seeds(lambda one: one.level_scores)
         levels = self.series_levels.to_numpy()[self._panel.series_of(self._origins)]
         rows = []
         for name, outcomes in self.outcomes.items():
@@ -184,27 +220,29 @@ class Result:
     @lazy
     def forecasts(self) -> pd.DataFrame:
         """`forecaster, series, origin, step, time, actual, forecast`, the bounds, `lookahead`
-        and `fallback`."""
+        and `fallback`. With `seeds`, also `seed`: a repeated forecaster has rows for each."""
         return pd.concat(self.forecast_chunks(), ignore_index=True)
 
     def forecast_chunks(self) -> Iterator[pd.DataFrame]:
         """`forecasts` in pieces, for backtests too large to hold as one frame."""
         size = max(1, _ROWS_AT_ONCE // len(self.task.steps))
-        for name, outcomes in self.outcomes.items():
+        for name, seed, outcomes in self._tried():
             for first in range(0, len(self._origins), size):
                 rows = slice(first, first + size)
                 part, marked = outcomes.select(rows), name in self.lookahead
-                yield forecast_table(
+                table = forecast_table(
                     name, self._panel, self._origins[rows], part, self.task, marked
                 )
+                yield self._with(table, seed=seed)
 
     @lazy
     def answers(self) -> pd.DataFrame:
         """`forecaster, series, origin, question, actual, forecast`, the quantiles, `lookahead` and
         `fallback`. Empty for a run without `questions`."""
+        panel, origins, marked = self._panel, self._origins, self.lookahead
         tables = [
-            answer_table(name, self._panel, self._origins, each, self.task, name in self.lookahead)
-            for name, each in self.outcomes.items()
+            self._with(answer_table(name, panel, origins, each, self.task, name in marked), seed=at)
+            for name, at, each in self._tried()
             if self.task.questions
         ]
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
@@ -235,12 +273,16 @@ class Result:
         )
 
     def score(self, forecaster: str, step: int | str = "all") -> float:
-        """A forecaster's value of the ranking metric."""
+        """A forecaster's value of the ranking metric; with `seeds`, the mean over them."""
+        if forecaster in self._repeats:
+            return float(np.mean([one.score(forecaster, step) for one in self.by_seed.values()]))
         score = self._scores[self._known(forecaster)][self.metric_name]
         return score.overall if step == "all" else float(score.steps[self.task.steps.index(step)])
 
     def loss(self, forecaster: str) -> Floats:
         """`(n, steps)`: each forecast's loss under the ranking metric, NaN where there is none."""
+        if forecaster in self._repeats:
+            return np.asarray(np.mean([one.loss(forecaster) for one in self.by_seed.values()], 0))
         with self._metrics[0].blamed():
             return self.metric.loss(self.outcomes[self._known(forecaster)])
 
@@ -255,6 +297,30 @@ class Result:
     def save(self, path: archive.Place) -> None:
         """Write it all, the data included, to a path or an open binary file."""
         results.write(path, {each.name: getattr(self, each.name) for each in fields(self)})
+
+    def _tried(self) -> Iterator[tuple[str, int, Outcomes]]:
+        for name in self.outcomes:
+            seeds = list(self.by_seed) if name in self._repeats else [self.run.first_seed]
+            yield from ((name, seed, self.by_seed[seed].outcomes[name]) for seed in seeds)
+
+    def _over_seeds(self, table: Callable[[Result], pd.DataFrame]) -> pd.DataFrame:
+        first, *_ = tables = [table(one) for one in self.by_seed.values()]
+        values, repeated = (
+            np.array([each["value"] for each in tables]),
+            first["forecaster"].isin(self._repeats),
+        )
+        mean = first.assign(
+            value=np.where(repeated, values.mean(axis=0), values[0]),
+            fallback=np.max([each["fallback"] for each in tables], axis=0),
+        )
+        spread = np.where(repeated, values.std(axis=0, ddof=min(len(tables) - 1, 1)), 0.0)
+        return self._with(mean, spread=spread, seeds=np.where(repeated, len(tables), 1))
+
+    def _with(self, table: pd.DataFrame, **columns: Any) -> pd.DataFrame:
+        """With the columns that only a run with `seeds` has."""
+        if not self.run.seeds:
+            return table
+        return table.rename(columns={name: f"{name}_key" for name in columns}).assign(**columns)
 
     def _known(self, name: str) -> str:
         if name not in self.outcomes:

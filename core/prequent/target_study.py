@@ -109,7 +109,7 @@ class TargetStudy:
         """The notes that the other targets have too. None if there are no others."""
         with run.locating():
             # Names and options come first, since reading the data can take a while.
-            self._check(run.forecasters, stated(run))
+            self._check(run.expanded, stated(run))
             self._recipe(), self._observers(), self._reconciler(stated(run))
             data = anchored(run.data, Path())
             request = Request(data, run.reach, self._registry, frame)
@@ -166,13 +166,13 @@ class TargetStudy:
         actual = truth(panel, origins, task)
         if np.isnan(actual.actual).all():
             raise InputError("The test span holds no reading to score.", ("backtest",))
-        specs = baselines(task) | run.forecasters
+        specs = baselines(task) | run.expanded
         with self._running(task, specs) as (context, journal):
             for note in span_remarks(run, panel, origins):
                 journal(note)
             sticks = yardsticks(context, panel, cohorts, specs)
             given = (panel, cohorts, actual, metrics, context, journal, self._reconciler(task))
-            ended = backtest_all(specs | sticks, *given)
+            ended = backtest_all(specs | sticks, *given, run.seeds[1:])
             scored = {name: each for name, each in ended.items() if isinstance(each, Scored)}
             errors = {name: each for name, each in ended.items() if not isinstance(each, Scored)}
             for each in scored.values():
@@ -196,6 +196,7 @@ class TargetStudy:
                 yardsticks=[name for name in sticks if name in scored],
                 _scores={name: each.scores for name, each in scored.items()},
                 _metrics=metrics,
+                _repeats={name: each.repeats for name, each in scored.items() if each.repeats},
                 _panel=panel,
                 _origins=origins,
                 _explanations=Explanations(
@@ -222,7 +223,7 @@ class TargetStudy:
         fold = Fold.everything(panel)
         with run.locating():
             task = task_for(run, panel, [fold])
-            name, spec = self._chosen(forecaster, baselines(task) | run.forecasters)
+            name, spec = self._chosen(forecaster, baselines(task) | run.expanded)
             self._check({name: spec}, task, (panel, fold))
         return partial(self._fit, name, spec, task, panel, fold)
 
@@ -296,12 +297,12 @@ class TargetStudy:
             firsts = [cohort[0] for cohort in cohorts]
             task, fold = task_for(run, panel, firsts), longest(firsts)
             metrics = ranking(run.metrics, task, self._registry)
-            self._check(baselines(task) | run.forecasters, task, (panel, fold))
+            self._check(baselines(task) | run.expanded, task, (panel, fold))
         return cohorts, task, metrics
 
     def _chosen(self, name: str | None, specs: Mapping[str, Forecaster]) -> tuple[str, Forecaster]:
-        if name is None and len(self.run.forecasters) == 1:
-            (name,) = self.run.forecasters
+        if name is None and len(self.run.expanded) == 1:
+            (name,) = self.run.expanded
         if name is None or name not in specs:
             problem = f"There is no forecaster {name!r}." if name else "Name the forecaster to fit."
             raise InputError(f"{problem} {suggest(name or '', specs)}")
@@ -323,7 +324,7 @@ class TargetStudy:
     def _resolved(
         self, task: Task, metrics: list[Part[Metric]], scored: Mapping[str, Scored]
     ) -> Run:
-        forecasters = dict(self.run.forecasters)
+        forecasters = self.run.expanded
         for name in forecasters.keys() & scored.keys():
             members = scored[name].member.state
             if fit := only_fit(members):
@@ -356,7 +357,7 @@ class TargetStudy:
                 registry,
                 self._cache,
                 journal,
-                seed=run.seed,
+                seed=run.first_seed,
                 metric=metric,
                 workers=max(host.get("workers") or cores(), 1),
                 cancel=host.get("cancel"),

@@ -254,11 +254,11 @@ def _distinct(view: View, names: list[str], *stages: str) -> list[str]:
     """The first of `names` for each way of setting up `stages`: the others would look the same."""
     firsts: dict[str, str] = {}
     for name in names:
-        spec = view.result.run.forecasters.get(name)
+        spec = view.result.forecasters.get(name)
         setup = [getattr(spec, stage, None) or None for stage in stages]
         firsts.setdefault(repr([setup, any(setup) and name in view.lookahead]), name)
     # One that has the first stage comes before one that merely fills gaps.
-    specs = view.result.run.forecasters
+    specs = view.result.forecasters
     ordered = sorted(firsts.values(), key=lambda n: not getattr(specs.get(n), stages[0], None))
     return ordered[:_EXPLAINED]
 

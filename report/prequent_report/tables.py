@@ -249,7 +249,7 @@ def _parts(view: View, name: str) -> str:
         if view.direction:
             return "baseline: the majority"
         return f"baseline: the {'last value' if view.task.horizon else 'training mean'}"
-    spec = view.result.run.forecasters[name]
+    spec = view.result.forecasters[name]
     stages = [*spec.transforms, *filter(None, [spec.decomposer]), spec.model]
     parts = [" → ".join(stage.name for stage in stages)]
     if "strategy" in spec.model_fields_set:

@@ -69,3 +69,46 @@ def test_if_the_winner_is_not_the_top_scorer_the_verdict_names_both():
     )
     assert verdict.sentence.startswith("steady beats naive")
     assert "The forecast comes from lucky" in verdict.sentence
+
+
+class Sloped(prequent.HistoryModel):
+    """Continues a line of slope 1, with a slope that the seed picks."""
+
+    slopes: tuple[float, ...]
+
+    def fit(self, histories, context):
+        return self.slopes[context.seed]
+
+    def predict(self, state, histories):
+        steps = np.array(histories.task.steps)
+        return np.array([each.values[-1] + state * steps for each in histories])
+
+
+def verdict_over_seeds(noise=0.0, **slopes):
+    specs = {name: {"model": {"name": "sloped", "slopes": each}} for name, each in slopes.items()}
+    values = np.random.default_rng(0).normal(1, noise, 300).cumsum()
+    run = run_of(forecasters=specs, horizon=1, season=1, seeds=[0, 1, 2])
+    return judge(prequent.backtest(run, daily(values), registry=registry_with(sloped=Sloped)))
+
+
+def test_a_win_must_hold_with_every_seed():
+    assert verdict_over_seeds(f=[0.9, 0.8, 0.7]).sentence == (
+        "f beats naive on this data, with 80.0% lower MAE on average over 3 seeds (p < 0.001)."
+    )
+    lucky = verdict_over_seeds(f=[1, 1, -0.1])
+    assert not lucky.beats
+    assert lucky.sentence.endswith("The seed decides: it is ahead with 2 of the 3.")
+    unsure = verdict_over_seeds(0.5, f=[1, 1, 1.8])
+    assert not unsure.beats
+    assert unsure.sentence.endswith("The seed decides: the gain is clear with 2 of the 3.")
+
+
+def test_no_single_winner_is_named_where_the_seed_orders_the_best():
+    verdict = verdict_over_seeds(a=[0.9, 0.9, 0.6], b=[0.7, 0.7, 0.7], c=[0.5, 0.5, 0.4])
+    assert verdict.beats
+    assert verdict.sentence.startswith("a and b beat naive on this data, with 70.0% to 80.0% lower")
+    assert verdict.sentence.endswith(
+        "the seed decides which is best. The forecast comes from a, which has the best mean."
+    )
+    apart = verdict_over_seeds(a=[0.9, 0.9, 0.8], b=[0.7, 0.7, 0.7])
+    assert apart.sentence.startswith("a beats naive")

@@ -78,6 +78,13 @@ def compare(result: Result, forecaster: str, baseline: str) -> pd.DataFrame:
 
 
 def comparison(result: Result, pooling: Pooling, forecaster: str, baseline: str) -> pd.DataFrame:
+    """With `seeds`, the skill is the mean over them, and the p-value the worst seed's."""
+    if {forecaster, baseline} & {*result.repeated}:
+        tables = [comparison(one, pooling, forecaster, baseline) for one in result.by_seed.values()]
+        return tables[0].assign(
+            skill=np.mean([each["skill"] for each in tables], axis=0),
+            p_value=np.max([each["p_value"] for each in tables], axis=0),
+        )
     ours, theirs = result.loss(forecaster), result.loss(baseline)
     gains = theirs - ours
     # Rounding is no gain, however consistent.

@@ -1,13 +1,13 @@
 """A run's answer to the question: does anything beat the baseline?"""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from prequent import Result, stacked
+from prequent import Floats, Result, stacked
 from prequent_verify.pooling import Pooling
 from prequent_verify.significance import (
     FEWEST_HORIZONS,
@@ -18,6 +18,7 @@ from prequent_verify.significance import (
 )
 
 SIGNIFICANCE = 0.05
+_NAMED = 4
 _NEGLIGIBLE = 0.0005
 """A skill that prints as 0.0%."""
 _COLUMNS = ["forecaster", "baseline", "step", "skill", "p_value", "lookahead"]
@@ -69,7 +70,13 @@ def _judged(result: Result) -> Verdict:
     named = (winners if len(winners) else ahead).head(1)
     beats = bool(len(winners))
     sentences = [_finding(result, named)]
-    if (named.index[0] != result.best) if beats else (result.baseline in result.yardsticks):
+    if tied := _level_with(result, list(winners.index)):
+        sentences = [_tie(result, winners.loc[tied])]
+    elif not beats and len(named) and named.index[0] in result.repeated:
+        sentences += _luck(result, named.index[0])
+    if tied and tied[0] == result.best:
+        sentences.append(f"The forecast comes from {result.best}, which has the best mean.")
+    elif (named.index[0] != result.best) if beats else (result.baseline in result.yardsticks):
         sentences.append(_source(result, beats))
     for name in dict.fromkeys([*named.index, result.best]):
         if share := fallback_share(result, name):
@@ -78,9 +85,26 @@ def _judged(result: Result) -> Verdict:
     return Verdict(" ".join(sentences), result.best, result.baseline, beats, notes, table)
 
 
+def _level_with(result: Result, names: Sequence[str]) -> list[str]:
+    """The first of `names` and those that some seeds put ahead of it. Empty if there are none."""
+    losses = {name: _by_seed(result, name) for name in names}
+    rivals = [name for name in names[1:] if losses[name].min() < losses[names[0]].max()]
+    return [names[0], *rivals] if rivals and result.repeated else []
+
+
+def _by_seed(result: Result, name: str) -> Floats:
+    """Its score with each seed, turned so that lower is better."""
+    scores = np.array([one.score(name) for one in result.by_seed.values()])
+    return -scores if result.metric.better == "higher" else scores
+
+
 def fallback_share(result: Result, forecaster: str) -> str:
-    """In words, how much of a forecaster's backtest is the naive stand-in. Empty if none is."""
-    outcomes = result.outcomes[forecaster]
+    """In words, how much of a forecaster's backtest is the naive stand-in. Empty if none is.
+
+    With `seeds`, it is of the one with the most.
+    """
+    tried = (one.outcomes[forecaster] for one in result.by_seed.values())
+    outcomes = max(tried, key=lambda each: each.fallback.sum())
     scored = (~np.isnan(outcomes.actual)).sum(axis=1)
     if not (count := scored[outcomes.fallback].sum()):
         return ""
@@ -134,25 +158,54 @@ def _finding(result: Result, named: pd.DataFrame) -> str:
     if named.empty:
         return f"No forecaster beats {baseline} on this data."
     name, (skill, p_value) = named.index[0], named[["skill", "p_value"]].to_numpy(float)[0]
-    gain = (
-        f"{skill:.1%} lower {metric.upper() if len(metric) <= 4 or metric == 'rmsse' else metric}"
-    )
-    if result.metric.better == "higher":
-        gain = (
-            f"{skill:.1%} {'fewer misses' if result.task.predict == 'direction' else 'less loss'}"
-        )
+    gain = f"{skill:.1%} {_gain(result)}"
+    gain += f" on average over {len(result.by_seed)} seeds" * (name in result.repeated)
     if math.isnan(p_value):
         return (
             f"{name} has {gain} than {baseline}, but there is too little data to test that: "
             "the origins are too few to tell it from chance."
         )
-    chance = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
+    chance = _chance(p_value)
     if p_value < SIGNIFICANCE:
         return f"{name} beats {baseline} on this data, with {gain} ({chance})."
     return (
         f"No forecaster beats {baseline} on this data by more than chance: "
         f"{name} has {gain} ({chance})."
     )
+
+
+def _tie(result: Result, tied: pd.DataFrame) -> str:
+    *firsts, last = (
+        [*tied.index[:_NAMED], f"{len(tied) - _NAMED} more"] if len(tied) > _NAMED else tied.index
+    )
+    return (
+        f"{', '.join(firsts)} and {last} beat {result.baseline} on this data, with "
+        f"{tied['skill'].min():.1%} to {tied['skill'].max():.1%} {_gain(result)} "
+        f"({_chance(tied['p_value'].max())} for the least sure), "
+        "but the seed decides which is best."
+    )
+
+
+def _luck(result: Result, name: str) -> list[str]:
+    """Where one seed alone would have told another story."""
+    pooling, baseline, count = Pooling.of(result), result.baseline, len(result.by_seed)
+    if (ahead := (_by_seed(result, name) < _by_seed(result, baseline)).sum()) < count:
+        return [f"The seed decides: it is ahead with {ahead} of the {count}."]
+    tests = (comparison(one, pooling, name, baseline) for one in result.by_seed.values())
+    clear = sum(each["p_value"].iloc[-1] < SIGNIFICANCE for each in tests)
+    said = f"The seed decides: the gain is clear with {clear} of the {count}."
+    return [said] if 0 < clear < count else []
+
+
+def _gain(result: Result) -> str:
+    metric = result.metric_name
+    if result.metric.better == "higher":
+        return "fewer misses" if result.task.predict == "direction" else "less loss"
+    return f"lower {metric.upper() if len(metric) <= 4 or metric == 'rmsse' else metric}"
+
+
+def _chance(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
 
 
 def _source(result: Result, beats: bool) -> str:

@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 
 from prequent.contracts.metric import Outcomes
 from prequent.contracts.plugin import Plugins, Task
-from prequent.events import Epoch, Event, Note
+from prequent.events import Drew, Epoch, Event, Note
 from prequent.panel import Panel
 from prequent.spec.section import PluginSpec
 from prequent.work.cache import Cache
@@ -32,8 +32,8 @@ class Context(ABC):
 
     task: Task
     registry: Plugins
-    seed: int
-    """The only source of randomness that a fit may use."""
+    seeded: int
+    """The seed, for the keys of caches. Read here, it does not count as a use of randomness."""
     metric: PluginSpec | None
     """The run's ranking metric, which tuning aims at."""
     workers: Workers
@@ -61,6 +61,12 @@ class Context(ABC):
         Series too short for that are left out; the rows are the same for every forecaster. Raises
         `InputError` when the forecaster does not suit the data, and `PluginError` when it fails.
         """
+
+    @property
+    def seed(self) -> int:
+        """The only source of randomness that a fit may use. `seeds` repeats those that read it."""
+        self.emit(Drew(self.forecaster))
+        return self.seeded
 
     def map(self, work: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
         """Do independent work on the free cores. It may nest. Each item should use one thread."""
@@ -90,7 +96,12 @@ class Context(ABC):
         return replace(self, part=", ".join(filter(None, (self.part, *parts))))
 
     def muted(self) -> Self:
-        return replace(self, emit=ignore)
+        return self.telling(lambda event: isinstance(event, Drew))
+
+    def telling(self, told: Callable[[Event], bool]) -> Self:
+        """With only some of its events passed on."""
+        emit = self.emit
+        return replace(self, emit=lambda event: emit(event) if told(event) else None)
 
     def once(self, key: Hashable, make: Callable[[Self], Value]) -> Value:
         """Make a value once for all who ask while another holds it. Each hears its events."""

@@ -4,6 +4,7 @@ import itertools
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from prequent.contracts.context import Context
 from prequent.contracts.metric import Metric, Outcomes, Score
@@ -20,12 +21,21 @@ from prequent.panel import Panel
 from prequent.spec.forecaster import Forecaster
 
 
+class Tried(NamedTuple):
+    """A forecaster's backtest with one seed."""
+
+    outcomes: Outcomes
+    scores: Mapping[str, Score]
+
+
 @dataclass(frozen=True)
 class Scored:
     outcomes: Outcomes
     scores: Mapping[str, Score]
     member: Member
     seconds: float
+    repeats: Sequence[Tried]
+    """With each later seed, if it uses randomness."""
 
 
 def backtest_all(
@@ -37,29 +47,35 @@ def backtest_all(
     context: Context,
     journal: Journal,
     reconciler: Part[Reconciler] | None,
+    later_seeds: Sequence[int] = (),
 ) -> dict[str, Scored | Exception]:
     """Each forecaster's scores, or what stopped it. One's failure leaves the others running."""
     ended: dict[str, Scored | Exception] = {}
     total = sum(map(len, cohorts))
 
     def backtest(name: str) -> None:
-        own, started, done = (
-            replace(context, forecaster=name),
-            time.perf_counter(),
-            itertools.count(1),
-        )
-        try:
+        started, done = time.perf_counter(), itertools.count(1)
+        own = replace(context, forecaster=name)
+
+        def scored(own: Context) -> tuple[Tried, Member]:
+            def on_fold() -> None:
+                repeats = len(later_seeds) * (name in journal.random)
+                journal(Progress(name, next(done), total * (1 + repeats)))
+
             outcomes, member, *_ = drive(
-                specs[name],
-                panel,
-                cohorts,
-                own,
-                True,
-                lambda: journal(Progress(name, next(done), total)),
-                actual,
-                reconciler,
+                specs[name], panel, cohorts, own, True, on_fold, actual, reconciler
             )
-            scores = all_scores(metrics, outcomes)
+            return Tried(outcomes, all_scores(metrics, outcomes)), member
+
+        def repeat(seed: int) -> Tried:
+            try:
+                return scored(replace(own.muted(), seeded=seed))[0]
+            except PluginError as error:
+                raise PluginError(f"With the seed {seed}: {error}") from error
+
+        try:
+            (outcomes, scores), member = scored(own)
+            repeats = context.map(repeat, later_seeds if name in journal.random else ())
         except (Exception, SystemExit) as fault:
             ended[name] = error = (
                 fault if isinstance(fault, Exception) else PluginError(reason(fault))
@@ -68,7 +84,7 @@ def backtest_all(
             return
         journal.sum_up(name)
         seconds = time.perf_counter() - started
-        ended[name] = Scored(outcomes, scores, member, seconds)
+        ended[name] = Scored(outcomes, scores, member, seconds, repeats)
         journal(Finished(name, seconds, None))
 
     for name in specs:

@@ -5,7 +5,7 @@ A backtest, an inner backtest and the fit for a live forecast differ only in the
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +27,7 @@ from prequent.engine.limits import Limits
 from prequent.engine.scoring import truth, tuning_metric
 from prequent.engine.tuning import tuned_by_cohort
 from prequent.errors import Failure
-from prequent.events import Epoch, Event
+from prequent.events import Drew, Epoch, Event
 from prequent.panel import Panel
 from prequent.spec.forecaster import Forecaster
 from prequent.spec.run import baseline
@@ -70,7 +70,7 @@ def drive(
     def run(item: tuple[Pooled, Fold]) -> tuple[Forecast, Failure | None]:
         model, fold = item
         shown = fold is cohorts[-1][0]
-        own = context if shown else replace(context, emit=partial(_but_curves, context))
+        own = context if shown else context.telling(_but_curves)
         member, forecast, failure = _run_fold(model, panel, fold, own)
         if failure and len(panel.names) == 1:
             raise failure
@@ -81,7 +81,9 @@ def drive(
 
     def calibrate(place: int) -> tuple[State, Coherence | None]:
         training = panel.cut(cohorts[place][0].pooled)
-        histories = Histories.first(training, training.lengths, context)
+        # The draws of an interval method or a reconciler do not make the forecaster a random one.
+        own = context.telling(lambda event: not isinstance(event, Drew))
+        histories = Histories.first(training, training.lengths, own)
 
         @cache
         def rehearsed(
@@ -89,7 +91,7 @@ def drive(
         ) -> tuple[Histories, Outcomes]:
             latest = last_origins(training, np.array(origins), stride, fits)
             outcomes = drive(specs[place], training, latest, context.muted()).outcomes
-            return Histories.at(training, np.sort(origins_of(latest)), context), outcomes
+            return Histories.at(training, np.sort(origins_of(latest)), own), outcomes
 
         def rehearse(origins: Ints, stride: int, fits: int) -> tuple[Histories, Outcomes]:
             tried, outcomes = rehearsed(tuple(origins), stride, fits)
@@ -101,7 +103,7 @@ def drive(
         if interval is None:
             return None, coherence
         with interval.blamed():
-            return interval.plugin.fit(histories, rehearse, context), coherence
+            return interval.plugin.fit(histories, rehearse, own), coherence
 
     ran, calibrations = context.workers.both(
         lambda: context.map(run, folds),
@@ -154,7 +156,6 @@ def _run_fold(
     return Member(whole, members), Forecast(np.empty((0, len(task.steps)))), failure
 
 
-def _but_curves(context: Context, event: Event) -> None:
+def _but_curves(event: Event) -> bool:
     """For refits, whose loss curves would be drawn over the first fit's."""
-    if not isinstance(event, Epoch):
-        context.emit(event)
+    return not isinstance(event, Epoch)

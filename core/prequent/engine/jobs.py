@@ -46,7 +46,7 @@ class Job:
 
     def key(self, panel: Panel, context: Context) -> str:
         """The same for two jobs only if they give the same."""
-        settings = (self.model.inner, self.model.naive.state, context.task, context.seed)
+        settings = (self.model.inner, self.model.naive.state, context.task, context.seeded)
         about = (*settings, context.metric, panel.digest, panel.independent, self.series.start)
         return hashlib.sha256(
             repr(identity((about, self.lengths, self.origins))).encode()

@@ -14,7 +14,7 @@ from prequent.contracts.observer import Observer
 from prequent.discovery.part import Part
 from prequent.discovery.registry import Registry
 from prequent.errors import listing, reason
-from prequent.events import Ended, Epoch, Event, Fallback, Note, Started, Trial
+from prequent.events import Drew, Ended, Epoch, Event, Fallback, Note, Started, Trial
 
 Listener = Callable[[Event], None]
 
@@ -38,6 +38,8 @@ class Journal:
         self.epochs: list[Epoch] = []
         self.trials: list[Trial] = []
         self.fallbacks: dict[tuple[str, str], Fallback] = {}
+        self.random: set[str] = set()
+        """The forecasters that have read the seed."""
         self._registry = registry
         self._own: list[tuple[str, Listener]] = [
             (each.name, each.plugin.observe) for each in observers
@@ -53,6 +55,9 @@ class Journal:
         with self._lock:
             # A fit that was left behind may still speak.
             if self._ended:
+                return
+            if isinstance(event, Drew):
+                self.random.add(event.forecaster)
                 return
             if isinstance(event, Note):
                 if event in self._noted:

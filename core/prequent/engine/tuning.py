@@ -1,6 +1,5 @@
 """Choosing a forecaster's options inside its training span."""
 
-import copy
 import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -14,10 +13,11 @@ from prequent.contracts.tuner import Range, Tuner
 from prequent.discovery.part import Part
 from prequent.engine.folds import Cohort, last_steps
 from prequent.engine.scoring import baselines, overall_loss, tuning_metric
-from prequent.errors import Failure, InputError, PluginError, under
+from prequent.errors import Failure, InputError, PluginError
 from prequent.events import Trial
 from prequent.panel import Panel
 from prequent.spec.forecaster import Forecaster
+from prequent.spec.grid import with_options
 from prequent.spec.section import validate
 from prequent.stages.build import build
 
@@ -130,25 +130,8 @@ def _short(value: object) -> str:
 
 def _with(spec: Forecaster, options: Mapping[str, Any]) -> Forecaster:
     """The forecaster with options such as `model.max_depth` set, and no tuner."""
+    for path in (option.split(".") for option in options):
+        if path[0] in ("tune", "lookahead", "vary"):
+            raise InputError(f"`{path[0]}` cannot be tuned. Remove it from the space.", (*path,))
     keys = spec.model_dump(exclude_unset=True, exclude={"tune"})
-    # A whole plugin is set before its options.
-    for option in sorted(options):
-        path = option.split(".")
-        with under(*path):
-            if path[0] in ("tune", "lookahead"):
-                raise InputError(f"`{path[0]}` cannot be tuned. Remove it from the space.")
-            keys = _set(keys, path, copy.deepcopy(options[option]))
-    return validate(Forecaster, keys)
-
-
-def _set(node: Any, path: Sequence[str], value: Any) -> Any:
-    if not path:
-        return value
-    if isinstance(node, list | tuple) and path[0].isdecimal() and int(path[0]) < len(node):
-        place = int(path[0])
-        return [*node[:place], _set(node[place], path[1:], value), *node[place + 1 :]]
-    if isinstance(node, str):
-        node = {"name": node}
-    if not isinstance(node, dict):
-        raise InputError(f"The forecaster has nothing that takes {path[0]!r}. Add that part first.")
-    return {**node, path[0]: _set(node.get(path[0]), path[1:], value)}
+    return validate(Forecaster, with_options(keys, options))

@@ -11,6 +11,7 @@ from prequent.contracts.plugin import Plugins
 from prequent.contracts.recipe import Recipe
 from prequent.discovery.part import Part
 from prequent.discovery.registry import Registry
+from prequent.engine.backtest import Tried
 from prequent.engine.distribution import reported
 from prequent.engine.explanation import Explanation
 from prequent.engine.scoring import truth
@@ -37,9 +38,10 @@ def write(place: archive.Place, result: dict[str, Any]) -> None:
         "panel": panel
         | {"times": _index(panel["times"]), "indicators": sorted(panel["indicators"])},
         "outcomes": {name: _outcomes(each) for name, each in result["outcomes"].items()},
-        "scores": {
-            name: {label: vars(score) for label, score in named.items()}
-            for name, named in result["_scores"].items()
+        "scores": {name: _scores(named) for name, named in result["_scores"].items()},
+        "repeats": {
+            name: [[_outcomes(outcomes), _scores(scores)] for outcomes, scores in repeats]
+            for name, repeats in result["_repeats"].items()
         },
         "explanations": {
             name: [each.series, *map(_frame, (each.cleaning, each.components, each.contributions))]
@@ -67,6 +69,10 @@ def read(place: archive.Place, registry: Plugins) -> dict[str, Any]:
         }
         panel = Panel(**parts)
         actual = truth(panel, saved["_origins"], task)
+
+        def outcomes(point: Any, fallback: Any, *rest: Any) -> Outcomes:
+            return reported(replace(actual, forecast=point, fallback=fallback), task, *rest)
+
         return {
             **{key: saved[key] for key in _PLAIN},
             **{key: [kind(**each) for each in saved[key]] for key, kind in _EVENTS.items()},
@@ -74,15 +80,13 @@ def read(place: archive.Place, registry: Plugins) -> dict[str, Any]:
             "resolved": resolved,
             "task": task,
             "recipe": registry.build(Recipe, run.recipe) if run.recipe else None,
-            "outcomes": {
-                name: reported(replace(actual, forecast=point, fallback=fallback), task, *rest)
-                for name, (point, fallback, *rest) in saved["outcomes"].items()
-            },
+            "outcomes": {name: outcomes(*each) for name, each in saved["outcomes"].items()},
             "_panel": panel,
             "_metrics": [Part.build(registry, Metric, each) for each in resolved.metrics],
-            "_scores": {
-                name: {label: Score(**score) for label, score in named.items()}
-                for name, named in saved["scores"].items()
+            "_scores": {name: _read_scores(named) for name, named in saved["scores"].items()},
+            "_repeats": {
+                name: [Tried(outcomes(*each), _read_scores(named)) for each, named in repeats]
+                for name, repeats in saved.get("repeats", {}).items()
             },
             "_explanations": {
                 name: Explanation(series, *map(_read_frame, frames))
@@ -95,6 +99,14 @@ def _outcomes(outcomes: Outcomes) -> list[Any]:
     answers = [[each.forecast, *each.quantiles.values()] for each in outcomes.answers.values()]
     spread = [list(outcomes.quantiles.values()), answers, outcomes.probability]
     return [outcomes.forecast, outcomes.fallback, *spread]
+
+
+def _scores(named: dict[str, Score]) -> dict[str, Any]:
+    return {label: vars(score) for label, score in named.items()}
+
+
+def _read_scores(saved: dict[str, Any]) -> dict[str, Score]:
+    return {label: Score(**score) for label, score in saved.items()}
 
 
 def _index(index: "pd.Index[Any]") -> list[Any]:

@@ -53,6 +53,9 @@ class Forecaster(Section):
     """A tuner, which searches any of these options inside the training span."""
     lookahead: Several[Literal["decomposition", "transforms", "inputs"]] = ()
     """Let these stages see the future, to reproduce a study. Never ranked, chosen or saved."""
+    vary: dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]] = Field(default_factory=dict)
+    """Values for any of these keys, or for an option such as `model.alpha`. Each combination is a
+    forecaster, as in `grid[stl,mimo]`; `null` leaves a key out."""
 
     @field_validator("train")
     @classmethod
@@ -64,6 +67,9 @@ class Forecaster(Section):
     @model_validator(mode="before")
     @classmethod
     def _from_model_name(cls, value: Any) -> Any:
+        match value:
+            case {"vary": {"model": [first, *_]}}:
+                return {"model": first, **value}
         return {"model": value} if isinstance(value, str) else value
 
 
@@ -72,4 +78,6 @@ def member(written: Any) -> Forecaster:
     spec = validate(Forecaster, written)
     if spec.lookahead:
         raise InputError("A member of another forecaster cannot look ahead.", ("lookahead",))
+    if spec.vary:
+        raise InputError("A member cannot be a grid. List each as a member.", ("vary",))
     return spec

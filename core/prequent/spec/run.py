@@ -1,6 +1,7 @@
 """A whole run."""
 
 import datetime
+import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,15 +11,18 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, PrivateAttr, ValidationError, field_validator, model_validator
 
-from prequent.errors import InputError
+from prequent.errors import InputError, under
 from prequent.spec import runfile
 from prequent.spec.data import Data
 from prequent.spec.forecaster import Forecaster, Several
+from prequent.spec.grid import Cell, cells
 from prequent.spec.schedule import recurrence
 from prequent.spec.section import PluginSpec, Section, explain, validate
 
 MAX_HORIZON = 10_000
 MAX_LEVEL = 99.8
+MAX_CELLS = 200
+MAX_SEEDS = 30
 BASELINES = ("naive", "seasonal_naive")
 
 
@@ -120,6 +124,9 @@ class Run(Section):
     """How totals and their parts are made to add up, or `none`. Left out, with `totals`: `mint`."""
     seed: int = Field(default=0, ge=0, lt=2**31)
     """The only source of randomness."""
+    seeds: Several[Annotated[int, Field(ge=0, lt=2**31)]] = ()
+    """In place of `seed`: backtest each forecaster that uses randomness with each of these, and
+    score the mean. A live forecast takes the first."""
     observers: Several[PluginSpec] = ()
     """Plugins that hear the run's events."""
     recipe: str | None = None
@@ -182,6 +189,41 @@ class Run(Section):
                 )
         return self
 
+    @model_validator(mode="after")
+    def _check_repeats(self) -> Self:
+        if not len({*self.seeds}) == len(self.seeds) <= MAX_SEEDS:
+            raise InputError(f"Give up to {MAX_SEEDS} seeds, each once.", ("seeds",))
+        if self.seed not in (0, self.first_seed):
+            raise InputError("`seeds` takes its place. Remove it.", ("seed",))
+        count = 0
+        for name, spec in self.forecasters.items():
+            count += math.prod(map(len, spec.vary.values())) if spec.vary else 0
+            if count > MAX_CELLS:
+                problem = f"`vary` makes {count:,} forecasters; a run's limit is {MAX_CELLS}."
+                raise InputError(f"{problem} Split the run.", ("forecasters", name, "vary"))
+        if len(self.expanded) < count + sum(not each.vary for each in self.forecasters.values()):
+            raise InputError("`vary` makes a name that is in use. Rename one.", ("forecasters",))
+        return self
+
+    @property
+    def cells(self) -> dict[str, Cell]:
+        """The forecasters that `vary` makes, by name."""
+        found: dict[str, Cell] = {}
+        for name, spec in self.forecasters.items():
+            with under("forecasters", name):
+                found.update(cells(name, spec) if spec.vary else ())
+        return found
+
+    @property
+    def expanded(self) -> dict[str, Forecaster]:
+        """The forecasters that are run: those without `vary`, then the cells of the others."""
+        plain = {name: spec for name, spec in self.forecasters.items() if not spec.vary}
+        return plain | {name: cell.forecaster for name, cell in self.cells.items()}
+
+    @property
+    def first_seed(self) -> int:
+        return self.seeds[0] if self.seeds else self.seed
+
     @property
     def reach(self) -> int:
         """The furthest step that is forecast."""
@@ -211,6 +253,9 @@ class Run(Section):
         with source.locating():
             run = validate(cls, source.keys)
         run = run.model_copy(update={"data": anchored(run.data, source.path.parent)})
+        for name, cell in run.cells.items():
+            if line := source.lines.get(("forecasters", cell.grid)):
+                source.lines["forecasters", name] = line
         run._source = source
         return run
 

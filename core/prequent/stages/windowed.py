@@ -121,7 +121,13 @@ class Windowed(Leaf):
             "fed": bool(design.fed and self.task.issue),
         }
         parts = (self.model, design.decomposer, design.window, keys, self.split, self.reader)
-        key = (histories.panel.digest, lengths.tobytes(), self.task, context.seed, identity(parts))
+        key = (
+            histories.panel.digest,
+            lengths.tobytes(),
+            self.task,
+            context.seeded,
+            identity(parts),
+        )
 
         def learn(job: tuple[tuple[int, ...], int | None]) -> Output:
             steps, component = job

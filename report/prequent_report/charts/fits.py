@@ -46,7 +46,7 @@ def components(view: View, name: str) -> Chart | None:
         line(frame.index, values, title, style, yaxis=numbered("y", row))
         for row, (title, values) in enumerate(zip(titles, frame.to_numpy().T, strict=True))
     ]
-    spec = view.result.run.forecasters.get(name)
+    spec = view.result.forecasters.get(name)
     how = (
         "The whole series was split at once, so each value draws on later readings."
         if spec and "decomposition" in spec.lookahead
