@@ -2,6 +2,10 @@
 
 from prequent import InputError, Task
 
+USUAL_SPAN = 256
+"""Of a decomposer that has no period to go by."""
+LEAST_SPAN = 8
+
 
 def choose_span(given: int | None, usual: int, least: int, task: Task) -> int:
     """The given span, or else the usual one cut to a third of the training span.
@@ -18,3 +22,13 @@ def choose_span(given: int | None, usual: int, least: int, task: Task) -> int:
             key=("span",),
         )
     return span
+
+
+def require_room(given: int | None, least: int, what: str, option: str) -> None:
+    """Refuse a given span that is shorter than `what`, which `option` sets, can work in."""
+    if given is not None and given < least:
+        raise InputError(
+            f"A span of {given:,} steps is too short for {what}. Raise span to at least "
+            f"{least:,}, or change {option}.",
+            key=("span",),
+        )

@@ -10,9 +10,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from prequent import InputError, Task
 from prequent_cli.catalogue import options
+from prequent_decomposers.ceemdan import Ceemdan
+from prequent_decomposers.eemd import Eemd
 from prequent_decomposers.emd import Emd
 from prequent_decomposers.mstl import Mstl
+from prequent_decomposers.ssa import Ssa
 from prequent_decomposers.stl import Stl
+from prequent_decomposers.vmd import Vmd
+from prequent_decomposers.wavelet import Wavelet
 
 DECOMPOSERS = {
     "stl": Stl(period=6),
@@ -20,6 +25,12 @@ DECOMPOSERS = {
     "mstl": Mstl(periods=(4, 6)),
     "robust mstl": Mstl(periods=(4, 6), robust=True, outer_iter=3),
     "emd": Emd(),
+    "eemd": Eemd(trials=4),
+    "ceemdan": Ceemdan(trials=4),
+    "vmd": Vmd(),
+    "ssa": Ssa(),
+    "wavelet": Wavelet(),
+    "mirrored wavelet": Wavelet(wavelet="db4", causal=False),
 }
 
 
@@ -61,6 +72,20 @@ def test_tiny_values_give_the_same_components_scaled(decomposer):
     window = walk(90)[None]
     tiny = decomposer.decompose(window * 1e-9, 90)
     np.testing.assert_allclose(tiny * 1e9, decomposer.decompose(window, 90), atol=1e-8)
+
+
+@pytest.mark.parametrize("name", ["eemd", "ceemdan", "vmd", "ssa"])
+@pytest.mark.parametrize("unit", [2.0**-700, 2.0**700])
+def test_values_whose_squares_leave_the_floats_give_the_same_components_scaled(name, unit):
+    window, split = walk(90)[None], DECOMPOSERS[name].decompose
+    np.testing.assert_array_equal(split(window * unit, 90) / unit, split(window, 90))
+
+
+def test_the_kept_steps_are_the_end_of_the_whole_decomposition(decomposer):
+    window = walk(90)[None]
+    whole = decomposer.decompose(window, 90)
+    for keep in 1, 7, 80:
+        np.testing.assert_allclose(decomposer.decompose(window, keep), whole[:, -keep:], atol=1e-9)
 
 
 def test_a_row_gives_the_same_bits_in_any_batch_and_on_any_thread(decomposer):
