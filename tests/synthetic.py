@@ -24,7 +24,13 @@ MODELS = {
     "ensemble": {"name": "ensemble", "members": ["ridge", "theta"], "combine": "weights"},
     "auto": "auto",
 }
-"""Every built-in model, with options that make it quick."""
+"""Built-in models, with options that make them quick."""
+EVERY_MODEL = MODELS | {
+    "gru": {"name": "gru", **TINY_NETWORK, "bidirectional": True},
+    "tcn": {"name": "tcn", **TINY_NETWORK},
+    "dlinear": {"name": "dlinear", "epochs": 2},
+}
+"""With the networks that differ from those only in their layers, each of which takes compiling."""
 
 
 def daily(values, start="2020-01-01", **columns):

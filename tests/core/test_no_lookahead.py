@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import prequent
-from synthetic import MODELS, daily, panel, registry_with, run_of, weekly_wave
+from synthetic import EVERY_MODEL, MODELS, daily, panel, registry_with, run_of, weekly_wave
 
 LENGTH, TEST = 160, 40
 STL = {"name": "stl", "span": 28}
@@ -111,7 +111,7 @@ def moved_in_one_series(forecaster, seed, **keys):
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("decomposer", [None, STL])
-@pytest.mark.parametrize("strategy", ["recursive", "direct", "mimo"])
+@pytest.mark.parametrize("strategy", ["recursive", "direct", "mimo", "dirrec", "dirmo"])
 def test_each_strategy_ignores_the_future(strategy, decomposer, seed):
     forecaster = {
         "model": "ridge",
@@ -123,9 +123,9 @@ def test_each_strategy_ignores_the_future(strategy, decomposer, seed):
 
 
 @pytest.mark.parametrize("seed", [0, 1])
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", EVERY_MODEL)
 def test_each_model_ignores_the_future(name, seed):
-    assert moved_in_one_series({"model": MODELS[name]}, seed, data={"past": ["x"]}) == 0
+    assert moved_in_one_series({"model": EVERY_MODEL[name]}, seed, data={"past": ["x"]}) == 0
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -176,6 +176,14 @@ def test_nothing_in_the_gap_is_seen(forecaster, seed):
     past = [] if "strategy" in forecaster else ["x"]
     keys = {"data": {"past": past}, "backtest": {"refit": 15}, **ASKED["conformal"]}
     assert moved_in_one_series(forecaster, seed, gap=2, **keys) == 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("keys", [{"gap": 2}, {"predict": "direction"}], ids=str)
+def test_models_trained_on_earlier_steps_ignore_the_future(keys, seed):
+    forecaster = {"model": "ridge", "strategy": "dirrec", "features": FEATURES}
+    forecaster |= {"decomposer": STL, "components": "separate"}
+    assert moved_in_one_series(forecaster, seed, data={"past": ["x"]}, **keys) == 0
 
 
 @pytest.mark.parametrize("seed", [2, 3])
@@ -295,7 +303,7 @@ def test_the_models_under_test_are_all_the_built_in_ones():
     registry = prequent.Registry()
     built_in = [n for n in registry.names("model") if "prequent" in registry.packages("model", n)]
     # Chronos needs its extra and a download, so its own tests cover it.
-    assert sorted([*MODELS, "chronos"]) == built_in
+    assert sorted([*EVERY_MODEL, "chronos"]) == built_in
 
 
 def test_the_features_under_test_are_all_the_built_in_ones():

@@ -68,12 +68,13 @@ def _leaf(spec: Forecaster, model: Part[Any], task: Task, registry: Plugins) -> 
         remedy = "Give it to the members." if task.horizon else "Horizon 0 hides the target."
         raise InputError(f"A decomposer cannot be used here. {remedy}", ("decomposer",))
     fed = windowed and strategy.plugin.feeds_back
+    chained = windowed and type(strategy.plugin).earlier_steps is not Strategy.earlier_steps
     features: tuple[Part[Feature], ...] = tuple(
         Part.build(registry, Feature, each, "features", index)
         for index, each in enumerate(spec.features)
     )
-    design = Design(spec, task, decomposer, windowed, features if windowed else (), fed)
-    if not model.plugin.classifies or design.separate or fed:
+    design = Design(spec, task, decomposer, windowed, features if windowed else (), fed, chained)
+    if not (model.plugin.classifies and design.final):
         design = replace(design, task=replace(task, predict="value"))
     # Unscaled changes from a stated anchor can be counts too, as those of a meter are.
     as_written = not spec.scale and "anchor" in spec.model_fields_set
@@ -82,7 +83,7 @@ def _leaf(spec: Forecaster, model: Part[Any], task: Task, registry: Plugins) -> 
             problem = "Components can be negative, which this model's loss does not allow."
             raise InputError(f"{problem} Use `inputs`.", ("components",))
         design = replace(design, spec=spec.model_copy(update={"anchor": "none"}), counts=True)
-    if task.own_quantiles and (design.separate or fed):
+    if task.own_quantiles and not design.final:
         problem = "A model's quantiles cannot be fed back, or added up over components."
         raise InputError(f"{problem} Use `conformal`.", ("interval",))
     split = WholeSeries if "decomposition" in spec.lookahead else Components

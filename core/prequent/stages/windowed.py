@@ -135,7 +135,8 @@ class Windowed(Leaf):
             own = replace(context, training=training)
             own = own.within(step, "" if component is None else names[component])
             # Forecasters can have a model in common, as recursive and direct have their first.
-            return own.once((key, job), partial(self._output, inputs, lengths, steps, component))
+            output = partial(self._output, inputs, lengths, steps, component)
+            return own.once((key, job, self._earlier(steps)), output)
 
         outputs = iter(context.map(learn, product(groups, components)))
         return learned, [[next(outputs) for _ in components] for _ in groups]
@@ -149,14 +150,16 @@ class Windowed(Leaf):
             state[1],
             self._planning(self.task),
         )
-        strategy, own = self.strategy, not (self.design.fed or self.design.separate)
+        strategy, own = self.strategy, self.design.final
 
         def predict(chunk: Ints) -> Forecast:
             batch, made = Batch(inputs, chunk), dict[int, Floats]()
 
-            def head(place: int, layer: int, origins: Origins) -> Floats:
-                if origins is not batch:
-                    return self._head(outputs[place], alter, cast(Batch, origins))[:, :, 0]
+            def head(
+                place: int, layer: int, origins: Origins, given: Floats | None = None
+            ) -> Floats:
+                if origins is not batch or self.design.chained:
+                    return self._head(outputs[place], alter, cast(Batch, origins), given)[:, :, 0]
                 if place not in made:
                     made[place] = self._head(outputs[place], alter, batch)
                 return made[place][:, :, layer]
@@ -239,6 +242,16 @@ class Windowed(Leaf):
             raise PluginError(f"{strategy} planned {groups}, which are not steps of the horizon.")
         return list(map(shifted, groups))
 
+    def _earlier(self, steps: Sequence[int]) -> tuple[int, ...]:
+        """The strategy's `earlier_steps`. Here both count from the origin, through any gap."""
+        skipped = self.task.horizon - self._planning(self.task).horizon
+        own = [step - skipped for step in steps]
+        with self.strategy.blamed():
+            earlier = [int(step) for step in self.strategy.plugin.earlier_steps(own)]
+        if not all(0 < step < min(own) for step in earlier):
+            raise PluginError(f"{self.strategy} named {earlier} as steps before {own}.")
+        return tuple(step + skipped for step in earlier)
+
     def _output(
         self,
         inputs: Inputs,
@@ -254,18 +267,28 @@ class Windowed(Leaf):
                 f"{steps[-1]}. Shorten the window, the horizon or the test span.",
                 ("window",),
             )
-        standards = fit_standards(inputs, lengths, origins, steps, component)
-        examples = LazyExamples(inputs, origins, steps, component, standards, context)
+        earlier = self._earlier(steps)
+        standards = fit_standards(inputs, lengths, origins, steps, earlier, component)
+        examples = LazyExamples(inputs, origins, steps, earlier, component, standards, context)
         with self.model.blamed():
             return Output(steps, component, standards, self.model.plugin.fit(examples, context))
 
     def _head(
-        self, outputs: list[Output], alter: Callable[[Windows], Windows] | None, batch: Batch
+        self,
+        outputs: list[Output],
+        alter: Callable[[Windows], Windows] | None,
+        batch: Batch,
+        given: Floats | None = None,
     ) -> Floats:
         """`(n, steps, 1 + quantiles)`: its outputs' changes, added to the anchor; or a chance."""
         steps, total = outputs[0].steps, np.zeros(1)
+        earlier, shape = self._earlier(steps), np.shape(given)
+        if earlier and shape != (wanted := (len(batch.origins), len(earlier))):
+            problem = f"gave a head the shape {shape} for its earlier steps, instead of {wanted}."
+            raise PluginError(f"{self.strategy} {problem}")
+        changes = batch.changes(earlier, self.strategy.checked(given, shape)) if earlier else None
         for output in outputs:
-            windows = output.standards.apply(batch.windows(steps, output.component))
+            windows = output.standards.apply(batch.windows(steps, output.component, changes))
             with self.model.blamed():
                 answer = self.model.plugin.predict(
                     output.state, alter(windows) if alter else windows

@@ -23,6 +23,8 @@ class Design:
     features: tuple[Part[Feature], ...] = ()
     fed: bool = False
     """Whether its strategy feeds forecasts back."""
+    chained: bool = False
+    """Whether its strategy gives some models the forecasts of earlier steps."""
     counts: bool = False
     """Whether the target is measured from 0, in units of its mean."""
 
@@ -42,6 +44,11 @@ class Design:
     def separate(self) -> bool:
         """Whether each component has a model of its own, as it always has under a history model."""
         return bool(self.decomposer) and (self.spec.components == "separate" or not self.windowed)
+
+    @property
+    def final(self) -> bool:
+        """Whether a model's answer stands as it is, so that it can be a quantile or a chance."""
+        return not (self.fed or self.chained or self.separate)
 
     @property
     def classifies(self) -> bool:

@@ -47,6 +47,7 @@ class LazyExamples:
     inputs: Inputs
     origins: Ints
     steps: tuple[int, ...]
+    earlier: tuple[int, ...]
     component: int | None
     standards: Standards
     context: Context
@@ -84,19 +85,25 @@ class LazyExamples:
         for chunk in self.inputs.chunks(origins):
             self.context.checkpoint()
             batch = Batch(self.inputs, chunk)
+            windows = batch.windows(self.steps, self.component, batch.happened(self.earlier))
             yield (
-                self.standards.apply(batch.windows(self.steps, self.component)),
+                self.standards.apply(windows),
                 self.standards.targets.apply(batch.targets(self.steps, self.component)),
             )
 
 
 def fit_standards(
-    inputs: Inputs, lengths: Ints, origins: Ints, steps: Sequence[int], component: int | None
+    inputs: Inputs,
+    lengths: Ints,
+    origins: Ints,
+    steps: Sequence[int],
+    earlier: Sequence[int],
+    component: int | None,
 ) -> Standards:
     """Standards from the training rows: all of them for the user's columns, else a sample."""
     design, panel = inputs.design, inputs.panel
-    sample = spaced(origins, max(2, min(_INPUT_SAMPLE, 2**22 // inputs.width)))
-    windows = Batch(inputs, sample).windows(steps, component)
+    sample = Batch(inputs, spaced(origins, max(2, min(_INPUT_SAMPLE, 2**22 // inputs.width))))
+    windows = sample.windows(steps, component, sample.happened(earlier))
     outputs = Standard.neutral(len(steps))
     if not design.spec.scale:
         parts = (windows.sequence, windows.ahead, windows.static)

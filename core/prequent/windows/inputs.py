@@ -121,8 +121,10 @@ class Batch:
     def scale(self) -> Scale:
         return self.inputs.scale(self.origins)
 
-    def windows(self, steps: Sequence[int], component: int | None) -> Windows:
-        """The inputs in each series' own scale. Unread values are NaN."""
+    def windows(
+        self, steps: Sequence[int], component: int | None, earlier: Floats | None = None
+    ) -> Windows:
+        """The inputs in each series' own scale, with any earlier steps' changes. Unread is NaN."""
         panel, key = self.inputs.panel, (component, self.inputs.shift(steps))
         if key not in self._built:
             self._built[key] = self._sequence_and_static(*key)
@@ -130,6 +132,8 @@ class Batch:
         rows = self.now[:, None] + np.arange(min(1, max(steps)), max(steps) + 1)
         ahead = np.concatenate([self.inputs.filled.known[rows], panel.calendar[rows]], axis=2)
         names, (features, named) = self.inputs.names(component), self.features(steps)
+        if earlier is not None:
+            features, named = [*features, earlier], named + ["earlier steps"] * earlier.shape[1]
         static = np.concatenate([static, *features], axis=1) if features else static
         return Windows(sequence, ahead, static, (*names[:2], names[2] + named))
 
@@ -172,6 +176,17 @@ class Batch:
             return np.repeat(self.scale.center[:, :1], len(steps), axis=1)
         return self._target(lag)[:, (np.asarray(steps) - 1) % lag]
 
+    def changes(self, steps: Sequence[int], values: Floats) -> Floats:
+        """The target's `(n, steps)` values, from their anchors and in their series' scale."""
+        return (values - self.anchors(steps)) * inverse(self.scale.unit)
+
+    def happened(self, steps: Sequence[int]) -> Floats | None:
+        """`(n, steps)` changes, for training. No gap is filled from a reading after these steps."""
+        if not steps:
+            return None
+        path = self.inputs.filled.target.trailing(self.origins + max(steps), max(steps))
+        return self.changes(steps, path[:, np.asarray(steps) - 1])
+
     def targets(self, steps: Sequence[int], component: int | None) -> Floats:
         """`(n, steps)`, for training: each reading's change from its anchor, or its direction."""
         inputs, design = self.inputs, self.inputs.design
@@ -179,7 +194,7 @@ class Batch:
         if design.classifies:
             return (readings > self._target(1)).astype(np.float64)
         if component is None:
-            return (readings - self.anchors(steps)) * inverse(self.scale.unit)
+            return self.changes(steps, readings)
         # A component's change is taken inside the one window that ends at the target time. The
         # ends of successive windows would differ by how each decomposition was revised.
         assert inputs.components is not None

@@ -15,12 +15,14 @@ class Mimo(Strategy):
     """
 
     def plan(self, task: Task, rows: Callable[[Sequence[int]], int]) -> list[Sequence[int]]:
-        def split(steps: Sequence[int]) -> list[Sequence[int]]:
-            if len(steps) == 1 or rows(steps) >= _ENOUGH * rows(steps[-1:]):
-                return [steps]
-            return split(steps[: len(steps) // 2]) + split(steps[len(steps) // 2 :])
+        return halved(task.steps, rows)
 
-        return split(task.steps)
+
+def halved(steps: Sequence[int], rows: Callable[[Sequence[int]], int]) -> list[Sequence[int]]:
+    """The steps, cut in halves until each part keeps enough training rows."""
+    if len(steps) == 1 or rows(steps) >= _ENOUGH * rows(steps[-1:]):
+        return [steps]
+    return halved(steps[: len(steps) // 2], rows) + halved(steps[len(steps) // 2 :], rows)
 
 
 @hookimpl

@@ -191,6 +191,19 @@ class FeedsBackUnannounced(Strategy):
         return np.hstack(forecasts)
 
 
+class WithholdsEarlierSteps(Strategy):
+    def plan(self, task, rows):
+        return [[step] for step in task.steps]
+
+    def earlier_steps(self, steps):
+        return range(1, steps[0])
+
+
+class TrainsOnItsOwnTarget(WithholdsEarlierSteps):
+    def earlier_steps(self, steps):
+        return steps
+
+
 def computing(compute, state=None):
     class Mine(Feature):
         def fit(self, view):
@@ -289,6 +302,8 @@ def failures(plugin, options=None):
         (SmoothsAcrossOrigins, "no look-ahead", "after its origin"),
         (OneOutputForEachStepOfTheHorizon, "under a gap", "shape"),
         (FeedsBackUnannounced, "under a gap", "`feeds_back`"),
+        (WithholdsEarlierSteps, "shapes", "for its earlier steps"),
+        (TrainsOnItsOwnTarget, "shapes", "named [1] as steps before [1]"),
         (computing(lambda last, *_: last[:1]), "shapes", "a finite row for each origin"),
         (computing(lambda last, *_: np.roll(last, -1, 0)), "no look-ahead", "after its origin"),
         (computing(lambda last, *_: np.roll(last, 1, 0)), "independent rows", "in a batch"),

@@ -14,7 +14,8 @@ BUILT_INS = [
 # The defaults pass too, but take several times as long.
 SMALL = {"hidden": 4, "epochs": 1}
 OPTIONS = {
-    **dict.fromkeys(("lstm", "mlp"), SMALL),
+    **dict.fromkeys(("lstm", "gru", "tcn", "mlp"), SMALL),
+    "dlinear": {"epochs": 1},
     "attention": SMALL | {"attention_layers": 1},
     "lstm_attention_r": SMALL | {"layers": 1, "attention_layers": 1},
     "lags": {"steps": [2, 7]},
@@ -22,7 +23,8 @@ OPTIONS = {
     "sklearn": {"max_iter": 5},
     "xgboost": {"n_estimators": 5},
 }
-WITH_QUANTILES = {"arima", "ets", "xgboost", "mlp", "lstm", "attention", "lstm_attention_r"}
+NETWORKS = ("mlp", "lstm", "gru", "tcn", "dlinear", "attention", "lstm_attention_r")
+WITH_QUANTILES = {"arima", "ets", "xgboost", *NETWORKS}
 
 
 @pytest.mark.parametrize(("kind", "name"), BUILT_INS)

@@ -35,5 +35,5 @@ def gap(bench: Bench) -> str:
     return runs.gap(bench)
 
 
-def _ones(steps: int, origins: Origins) -> Floats:
+def _ones(steps: int, origins: Origins, earlier: Floats | None = None) -> Floats:
     return np.ones((2, steps))
