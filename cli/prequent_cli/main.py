@@ -16,6 +16,7 @@ from prequent_cli import authoring, commands
 from prequent_cli.demo import demo
 from prequent_cli.monitoring import monitor
 from prequent_cli.signals import interrupting
+from prequent_cli.tabulating import table
 from prequent_cli.terminal import say_aside
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -55,6 +56,7 @@ for command in (
     commands.forecast,
     monitor,
     commands.audit,
+    table,
     commands.init,
     authoring.plugins,
     authoring.schema,

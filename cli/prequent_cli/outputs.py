@@ -18,13 +18,15 @@ from prequent_cli.swapping import BlockedError, Write, held, locked, stage, swap
 
 BACKTESTED = (
     *("backtest.csv", "scores.csv", "series_scores.csv", "comparisons.csv", "trials.csv"),
-    *("losses.csv", "published.csv", "report.html", "result.prequent"),
+    *("confidence_set.csv", "losses.csv", "published.csv", "report.html", "result.prequent"),
 )
 RESULTS = (*BACKTESTED, "forecast.csv", "model.prequent")
 ANSWERED = ("backtest_answers.csv", "answers.csv")
 """What a run with `questions` adds: from the backtest, and live."""
 BY_LEVEL = "level_scores.csv"
-_ANY = (*RESULTS, *ANSWERED, BY_LEVEL)
+EFFECTS = "grid_effects.csv"
+DIRECTION = "direction_tests.csv"
+_ANY = (*RESULTS, *ANSWERED, BY_LEVEL, EFFECTS, DIRECTION)
 
 _PARTIAL = f".{'[0-9a-f]' * 12}.partial"
 

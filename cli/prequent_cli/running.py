@@ -30,6 +30,8 @@ from prequent_cli.outputs import (
     ANSWERED,
     BACKTESTED,
     BY_LEVEL,
+    DIRECTION,
+    EFFECTS,
     RESULTS,
     as_text,
     check_place,
@@ -98,6 +100,10 @@ def carry_out(
                 names += ANSWERED if live else ANSWERED[:1]
             if study.run.data.totals:
                 names.append(BY_LEVEL)
+            if study.run.cells:
+                names.append(EFFECTS)
+            if study.run.predict == "direction":
+                names.append(DIRECTION)
             for name in (*names, MANIFEST):
                 check_place(out / name, *data_files(study.run))
             study.check()
@@ -198,6 +204,9 @@ def _tables(result: Result, verdict: Verdict, published: pd.DataFrame | None) ->
         "backtest_answers.csv": result.answers if run.questions else None,
         "scores.csv": result.scores,
         "comparisons.csv": verdict.comparisons,
+        "confidence_set.csv": verdict.confidence_set if len(run.expanded) > 1 else None,
+        DIRECTION: verdict.direction_tests if run.predict == "direction" else None,
+        EFFECTS: verdict.effects if run.cells else None,
         BY_LEVEL: result.level_scores if run.data.totals else None,
         "series_scores.csv": result.series_scores if panel else None,
         "losses.csv": stacked(run.data, losses) if losses else None,

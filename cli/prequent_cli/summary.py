@@ -66,6 +66,8 @@ def show_scores(result: Result, verdict: Verdict, named: bool = False) -> None:
             for name, label in zip(names, labels, strict=True)
         ]
         show_table("Over all steps", ["forecaster", *some], rows)
+    if len(verdict.effects):
+        _show_effects(verdict.effects, result.metric_name)
     if result.run.data.totals:
         _show_levels(result)
     if result.repeated:
@@ -75,6 +77,20 @@ def show_scores(result: Result, verdict: Verdict, named: bool = False) -> None:
         )
     if result.lookahead:
         say(f"{_MARK} Looks ahead (`lookahead`): it saw the future, and is not ranked.\n")
+
+
+def _show_effects(effects: pd.DataFrame, metric: str) -> None:
+    for grid, own in effects.groupby("grid", sort=False):
+        rows = [
+            [
+                each["key"],
+                each["setting"] + _MARK * each["lookahead"],
+                number(each["value"]),
+                "-" if math.isnan(each["change"]) else f"{each['change']:+.1%}",
+            ]
+            for each in own.to_dict("records")
+        ]
+        show_table(f"Mean {metric} in {grid}", ["key", "setting", metric, "change"], rows)
 
 
 def _show_levels(result: Result) -> None:

@@ -16,7 +16,7 @@ from prequent.contracts.recipe import Recipe
 from prequent.discovery.part import Part
 from prequent.engine.backtest import Tried
 from prequent.engine.explanation import Explanation
-from prequent.engine.scoring import all_scores
+from prequent.engine.scoring import all_scores, scores
 from prequent.errors import InputError, suggest
 from prequent.events import Epoch, Fallback, Note, Trial
 from prequent.lazy import lazy
@@ -278,6 +278,12 @@ class Result:
             return float(np.mean([one.score(forecaster, step) for one in self.by_seed.values()]))
         score = self._scores[self._known(forecaster)][self.metric_name]
         return score.overall if step == "all" else float(score.steps[self.task.steps.index(step)])
+
+    def better(self, metric: str) -> str | None:
+        """Which way one of the metrics in `scores` is better: `lower`, `higher`, or neither."""
+        outcomes, labels = self.outcomes[self.best], {metric, metric.partition("(")[0]}
+        owners = (each for each in self._metrics if labels & scores(each, outcomes).keys())
+        return next((each.plugin.better for each in owners), None)
 
     def loss(self, forecaster: str) -> Floats:
         """`(n, steps)`: each forecast's loss under the ranking metric, NaN where there is none."""

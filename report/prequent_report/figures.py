@@ -15,6 +15,7 @@ import pandas as pd
 from prequent import InputError, Result, suggest
 from prequent_report.charts import calibration, columns, fans, fits, forecasts, scores
 from prequent_report.drawing import Chart
+from prequent_report.exporting import save
 from prequent_report.view import View
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ __all__ = [
     "losses",
     "ranking",
     "reliability",
+    "save",
     "trials",
 ]
 

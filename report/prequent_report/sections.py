@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from prequent import InputError, PrequentError, listing
-from prequent_report import answers, fan, panels, tables
+from prequent_report import answers, comparing, fan, panels, tables
 from prequent_report.charts import calibration, columns, fans, fits, forecasts, scores
 from prequent_report.drawing import POINTS, Chart, spread
 from prequent_report.view import MAX_SERIES, View, metric_title
@@ -49,7 +49,7 @@ Block: TypeAlias = Figure | tables.Table | panels.Finder | Notes | str
 
 def brief(view: View, verdict: Verdict, forecast: pd.DataFrame | None) -> dict[str, list[Block]]:
     """Tables alone, for a target that the page has no more room for."""
-    blocks: list[Block] = [tables.ranking(view, verdict)]
+    blocks: list[Block] = [tables.ranking(view, verdict), *comparing.grids(view, verdict)]
     blocks += [panels.levels(view), panels.misses(view)] if view.is_panel else []
     if forecast is not None and len(forecast):
         blocks.append(tables.forecast(view, forecast, view.shown))
@@ -68,7 +68,12 @@ def sections(
     distinct = partial(_distinct, view, explained)
     everything: dict[str, list[Block | None]] = {
         **(_panel(view, forecast) if view.is_panel else {}),
-        "Ranking": [tables.ranking(view, verdict), _figure(partial(scores.ranking, view))],
+        "Ranking": [
+            tables.ranking(view, verdict),
+            comparing.confidence(verdict) if len(view.result.forecasters) > 1 else None,
+            _figure(partial(scores.ranking, view)),
+        ],
+        "What each varied key contributes": [*comparing.grids(view, verdict)],
         "Forecast": _forecast(view, forecast),
         "Answers": _answers(view, live),
         "Forecasts against actuals": _backtest(view),
@@ -93,6 +98,7 @@ def sections(
             _each(view, fits.trials, tuned[:_TUNED]),
             *(tables.best_trials(view, name) for name in tuned),
         ],
+        "Skill in direction": [comparing.direction(verdict)],
         "Confusion matrix": [_each(view, scores.confusion, _leader_first(view, view.drawn))],
         "What each input contributes": [_each(view, fits.contributions, explained)],
         "Filled, removed or inferred": _notes(view, unexplained),

@@ -79,6 +79,11 @@ def ranking(view: View, verdict: Verdict) -> Table:
         f"Skill is the share of {verdict.baseline}'s error that a forecaster avoids. "
         "A p-value under 0.05 means that the gain is unlikely to be luck."
     )
+    if view.result.repeated:
+        caption += (
+            f" A score with ± is the mean and standard deviation over {len(view.result.by_seed)} "
+            "seeds, and its p-value is the worst seed's. Forecasts are drawn for the first seed."
+        )
     if view.result.yardsticks:
         caption += " A yardstick is a baseline to measure against: it never makes the forecast."
     if view.lookahead:
@@ -203,7 +208,9 @@ def published(view: View) -> Table | None:
 
 def _score(view: View, label: str, name: str) -> str:
     value = view.scores[label][name][-1] if name in view.scores[label] else np.nan
-    return percent(value) if label.startswith("coverage_") else number(value)
+    spread, share = view.spreads.get((name, label), np.nan), label.startswith("coverage_")
+    wobble = "" if np.isnan(spread) else f" ± {percent(spread) if share else number(spread, 2)}"
+    return (percent(value) if share else number(value)) + wobble
 
 
 def percent(value: float) -> str:
@@ -213,10 +220,10 @@ def percent(value: float) -> str:
 def _tests(verdict: Verdict) -> dict[tuple[str, int | str], list[str]]:
     """Skill and p-value, by forecaster and step."""
     rows = verdict.comparisons[["forecaster", "step", "skill", "p_value"]].itertuples(index=False)
-    return {(name, step): [percent(skill), _chance(p)] for name, step, skill, p in rows}
+    return {(name, step): [percent(skill), chance(p)] for name, step, skill, p in rows}
 
 
-def _chance(p_value: float) -> str:
+def chance(p_value: float) -> str:
     return "n/a" if np.isnan(p_value) else "< 0.001" if p_value < 0.001 else f"{p_value:.3f}"
 
 

@@ -80,9 +80,13 @@ class View:
         """A forecaster that looks ahead shares its honest twin's colour, and is drawn dotted."""
         colours, palette = dict(_BASELINE_COLOURS), itertools.cycle(_PALETTE)
         colours |= zip(self.result.yardsticks, itertools.cycle(_YARDSTICK_COLOURS))
+        cells = self.result.run.cells.items()
+        alike = {name: repr([cell.grid, cell.labels | {"lookahead": ""}]) for name, cell in cells}
         for name in [*self.names, *self.result.failures]:
             twin = name.removesuffix("-lookahead") if name in self.lookahead else name
+            twin = alike.get(name, twin)
             colours[name] = colours.get(twin) or next(palette)
+            colours.setdefault(alike.get(name, name), colours[name])
         return colours
 
     def label(self, name: str) -> str:
@@ -104,6 +108,13 @@ class View:
         for name, label, row in zip(firsts["forecaster"], firsts["metric"], values, strict=True):
             scores.setdefault(label, {})[name] = row
         return scores
+
+    @cached_property
+    def spreads(self) -> dict[tuple[str, str], float]:
+        """By repeated forecaster and metric: the overall score's standard deviation over seeds."""
+        table = self.result.scores
+        rows = table[(table["step"] == "all") & table["forecaster"].isin(self.result.repeated)]
+        return {(row["forecaster"], row["metric"]): row["spread"] for _, row in rows.iterrows()}
 
     @cached_property
     def metrics(self) -> list[str]:

@@ -11,7 +11,7 @@ def trace(figure, name):
     return next(each for each in figure.data if each.name == name)
 
 
-@pytest.mark.parametrize("name", sorted({*figures.__all__} - {"forecast", "confusion"}))
+@pytest.mark.parametrize("name", sorted({*figures.__all__} - {"forecast", "confusion", "save"}))
 def test_each_figure_is_valid_plotly_with_data_and_a_caption(case, name):
     run = "asking" if name in ("answers", "reliability") else "everything"
     figure = getattr(figures, name)(case(run)[0])

@@ -52,6 +52,7 @@ def rows(page, table):
                 "How the chances held",
                 "Error by step",
                 "The data",
+                "Skill in direction",
                 "Confusion matrix",
                 INPUTS,
                 NOTES,

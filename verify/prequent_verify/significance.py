@@ -59,10 +59,18 @@ def paired(gains: Floats) -> float:
 
 def holm(p_values: Sequence[float]) -> Floats:
     """Holm's correction for testing several forecasters at once. NaN stays NaN."""
-    corrected: Floats = np.array(p_values, dtype=float)
-    order = np.argsort(corrected)[: np.count_nonzero(~np.isnan(corrected))]
-    corrected[order] = np.maximum.accumulate(corrected[order] * np.arange(len(order), 0, -1))
-    return corrected.clip(max=1)
+    raised: Floats = np.array(p_values, dtype=float)
+    order = np.argsort(raised)[: np.count_nonzero(~np.isnan(raised))]
+    raised[order] = np.maximum.accumulate(raised[order] * np.arange(len(order), 0, -1))
+    return raised.clip(max=1)
+
+
+def corrected(table: pd.DataFrame) -> pd.DataFrame:
+    """With Holm's correction of `p_value` at each `step`."""
+    # Those that look ahead are a family apart, so that they cost the honest ones nothing.
+    families = table.groupby([table["step"].astype(str), "lookahead"])["p_value"]
+    p_values = families.transform(lambda each: pd.Series(holm(list(each)), each.index))
+    return table.assign(p_value=p_values)
 
 
 def compare(result: Result, forecaster: str, baseline: str) -> pd.DataFrame:

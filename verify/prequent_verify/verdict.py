@@ -8,13 +8,16 @@ import numpy as np
 import pandas as pd
 
 from prequent import Floats, Result, stacked
+from prequent_verify.ablation import effects
+from prequent_verify.confidence import confidence_set
+from prequent_verify.direction import direction_tests
 from prequent_verify.pooling import Pooling
 from prequent_verify.significance import (
     FEWEST_HORIZONS,
     FEWEST_ORIGINS,
     FEWEST_SERIES,
     comparison,
-    holm,
+    corrected,
 )
 
 SIGNIFICANCE = 0.05
@@ -39,6 +42,12 @@ class Verdict:
     """`forecaster, baseline, step, skill, p_value, lookahead`, with Holm's correction."""
     by_target: Mapping[str, "Verdict"] = field(default_factory=dict)
     """Of several targets, each one's own. `best` and `baseline` are then by target too."""
+    confidence_set: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """`forecaster, p_value, in_set`: which cannot be told from the best."""
+    direction_tests: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """For direction, the Pesaran-Timmermann test of each forecaster and step."""
+    effects: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """With `vary`, what each setting contributes."""
 
     def of(self, target: str) -> "Verdict":
         """On one target, which may be the only one."""
@@ -58,6 +67,10 @@ def judge(result: Result) -> Verdict:
         [f"For {target!r}: {note}" for target, each in own.items() for note in each.notes],
         stacked(result.run.data, {target: each.comparisons for target, each in own.items()}),
         own,
+        *(
+            stacked(result.run.data, {target: getattr(each, name) for target, each in own.items()})
+            for name in ("confidence_set", "direction_tests", "effects")
+        ),
     )
 
 
@@ -82,7 +95,9 @@ def _judged(result: Result) -> Verdict:
         if share := fallback_share(result, name):
             sentences.append(f"For {name}, the naive forecast stood in for {share}.")
     notes = list(_untested(result, table))
-    return Verdict(" ".join(sentences), result.best, result.baseline, beats, notes, table)
+    further = (confidence_set(result), direction_tests(result), effects(result))
+    sentence = " ".join(sentences)
+    return Verdict(sentence, result.best, result.baseline, beats, notes, table, {}, *further)
 
 
 def _level_with(result: Result, names: Sequence[str]) -> list[str]:
@@ -123,11 +138,7 @@ def _comparisons(result: Result) -> pd.DataFrame:
     table = pd.concat(
         [comparison(result, pooling, name, result.baseline) for name in names], ignore_index=True
     )
-    table["lookahead"] = table["forecaster"].isin(result.lookahead)
-    # Those that look ahead are a family apart, so that they cost the honest ones nothing.
-    families = table.groupby([table["step"].astype(str), "lookahead"])["p_value"]
-    table["p_value"] = families.transform(lambda each: pd.Series(holm(list(each)), each.index))
-    return table
+    return corrected(table.assign(lookahead=table["forecaster"].isin(result.lookahead)))
 
 
 def _untested(result: Result, table: pd.DataFrame) -> Iterator[str]:

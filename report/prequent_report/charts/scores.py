@@ -47,12 +47,16 @@ def ranking(view: View) -> Chart | None:
         frame["xaxis"] = axis(f"{unit}, on a log scale", type="log", tickformat=".3~g")
         frame["yaxis"]["showgrid"] = True
     data[0]["hovertemplate"] = "%{x}<extra></extra>"
+    if result.repeated:
+        spreads = np.array([view.spreads.get((name, result.metric_name), np.nan) for name in names])
+        data[0]["error_x"] = {"array": spreads, "color": INK, "thickness": 1}
     if not np.isnan(bar := scores[view.baseline][-1]):
         across = {"x0": bar, "x1": bar, "y0": 0, "y1": 1, "yref": "paper"}
         frame["shapes"] = [
             {"type": "line", "line": {"color": INK, "dash": "dash", "width": 1}, **across}
         ]
     caption = f"{title} over the whole test. The dashed line is the score to beat: {view.baseline}."
+    caption += " A whisker is one standard deviation over seeds." * bool(result.repeated)
     if len(names) < len(view.names):
         caption += f" Figures show {len(names)} of the {len(view.names):,} forecasters."
     return Chart(caption, data, frame)
