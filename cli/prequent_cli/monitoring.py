@@ -50,7 +50,7 @@ def monitor(
     finally:
         shown = health if len(health) <= _MOST_LINES else failed[:_MOST_LINES]
         for *where, check, passed, detail in shown.itertuples(index=False):
-            name = one_line(", ".join(where), sys.stdout)
+            name = one_line(", ".join(dict.fromkeys(where)), sys.stdout)
             say(f"{'pass' if passed else 'FAIL'}  {name}, {check}: {detail}")
         skipped = health["detail"].str.startswith("Not checked").sum()
         say(
