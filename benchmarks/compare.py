@@ -21,6 +21,9 @@ JOBS = {
     "stl": ("decomposition", {"prequent": None, "statsmodels": 2000}),
     "robust": ("decomposition", {"prequent": None, "statsmodels": 20}),
     "emd": ("decomposition", {"prequent": None, "pyemd": 300, "emd": 50}),
+    "eemd": ("decomposition", {"prequent": None, "pyemd": 200}),
+    "ceemdan": ("decomposition", {"prequent": None, "pyemd": 200}),
+    "vmd": ("decomposition", {"prequent": None, "vmdpy": 20}),
     "direct": (
         "trees",
         {"prequent": None, "xgboost": 1 / 1.1, "darts": None, "skforecast": 5, "mlforecast": 100},
