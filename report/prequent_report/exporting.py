@@ -31,8 +31,11 @@ def save(figure: Figure, path: str | PathLike[str], width: int = 800) -> None:
             "pip install '.[figures]'"
         ) from None
     size = {"format": kind, "width": width, "height": figure.layout.height or 450}
+    shown = json.loads(figure.to_json())
+    # On paper, nobody can click a hidden line's name to show it.
+    shown["data"] = [each for each in shown["data"] if each.get("visible") != "legendonly"]
     try:
-        drawn = kaleido.calc_fig_sync(json.loads(figure.to_json()), size, kopts=_browser())
+        drawn = kaleido.calc_fig_sync(shown, size, kopts=_browser())
     except ChromeNotFoundError:
         raise PrequentError(
             "Saving a figure needs Chrome or Chromium. Install one, or run `kaleido_get_chrome`."

@@ -34,7 +34,9 @@ def _rows(result: Result) -> Iterator[tuple[object, ...]]:
             others = repr({**cell.labels, key: ""})
             groups.setdefault((cell.grid, key, apart), {}).setdefault(setting, {})[others] = name
     sign = -1 if result.metric.better == "higher" else 1
-    for (grid, key, _), settings in groups.items():
+    order = [group[:2] for group in groups]
+    for grid, key, apart in sorted(groups, key=lambda group: (order.index(group[:2]), group[2])):
+        settings = groups[grid, key, apart]
         # A cell that failed takes its counterparts out too, so that like is set against like.
         shared = sorted(set.intersection(*map(set, settings.values())))
         first = None
