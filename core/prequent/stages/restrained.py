@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from prequent.arrays import Floats, Ints
+from prequent.arrays import Floats, Ints, Mask
 from prequent.contracts.context import Context
 from prequent.contracts.forecast import Forecast
 from prequent.contracts.histories import Histories
@@ -30,7 +30,10 @@ class Restrained(Wrapper):
 
     def outward(self, learned: State, histories: Histories, forecast: Forecast) -> Forecast:
         values, panel, origins = np.array(forecast.point), histories.panel, histories.origins
+        calm = _calm(histories, learned)
         for series, rows in panel.runs(origins) if learned else ():
+            if calm[series]:
+                continue
             start = panel.starts[series]
             readings = panel.values[start : origins[rows.stop - 1] + 1, 0]
             _restrain(values[rows], readings, origins[rows] - start, learned, histories.task.gap)
@@ -44,6 +47,20 @@ class Restrained(Wrapper):
 
     def restore(self, saved: State) -> State:
         return saved["caution"], super().restore(saved)[1]
+
+
+def _calm(histories: Histories, caution: int) -> Mask:
+    """Series with no gap, and plainly no jump near an origin. Most need no closer look."""
+    panel, origins = histories.panel, histories.origins
+    series, firsts = np.unique(panel.series_of(origins), return_index=True)
+    starts, last = panel.starts[series], np.maximum.reduceat(origins, firsts)
+    edges = np.column_stack([starts, starts + caution, origins[firsts] - caution, last])
+    long = (np.diff(edges) > 0).all(axis=1)
+    sizes = np.abs(np.diff(panel.values[:, 0], append=0))
+    early, before, near, _ = np.maximum.reduceat(sizes, edges[long].ravel()).reshape(-1, 4).T
+    calm = np.zeros(len(panel.names), bool)
+    calm[series[long]] = ~np.isnan(early) & (near <= _JUMP * before)
+    return calm
 
 
 def _restrain(forecasts: Floats, values: Floats, origins: Ints, caution: int, gap: int) -> None:
