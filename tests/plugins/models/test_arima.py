@@ -41,6 +41,32 @@ def test_a_seasonal_order_rolls_as_statsmodels_does(tried):
     np.testing.assert_allclose(outcome.forecast, expected, atol=0.01)
 
 
+@pytest.mark.parametrize("missing", [0, 0.4])
+def test_a_short_regression_with_seasonal_errors_has_statsmodels_exact_estimates(tried, missing):
+    random = np.random.default_rng(0)
+    errors = lfilter([1, 0.5], np.convolve([1, -0.6], [1, 0, 0, 0, -0.7]), random.normal(size=90))
+    frame = pd.DataFrame({"x": random.normal(size=90)}).assign(y=lambda f: 20 + 3 * f.x + errors)
+    frame.loc[1 + np.flatnonzero(random.random(80) < missing), "y"] = np.nan
+    library = ARIMA(frame.y[:-5], frame.x[:-5], order=(1, 0, 1), seasonal_order=(1, 0, 0, 4)).fit()
+    model = {"name": "arima", "order": [1, 0, 1], "seasonal_order": [1, 0, 0]}
+    outcome = tried(model, frame, horizon=5, test=5, season=4, data={"known": ["x"]})
+    expected = library.forecast(5, exog=frame.x[-5:])
+    np.testing.assert_allclose(outcome.forecast[0], expected, atol=0.02)
+
+
+def test_a_known_column_that_differences_remove_changes_nothing(tried):
+    frame = pd.DataFrame({"y": arma(100).cumsum().cumsum(), "day": 0.1 * np.arange(100)})
+    model = {"name": "arima", "order": [1, 2, 0]}
+    with_it = tried(model, frame, data={"known": ["day"]})
+    np.testing.assert_allclose(with_it.forecast, tried(model, frame).forecast, atol=1e-3)
+
+
+@pytest.mark.parametrize("power", [1, 2])
+def test_chosen_differences_continue_a_line_or_a_curve(tried, power):
+    outcome = tried("arima", np.arange(400.0) ** power, horizon=3, test=3)
+    assert outcome.mae < outcome.naive_mae / 100
+
+
 def test_chosen_orders_forecast_about_as_well_as_the_true_ones(tried):
     values = arma(600).cumsum()
     true = tried({"name": "arima", "order": [1, 1, 1]}, values, test=100)
@@ -53,6 +79,13 @@ def test_chosen_orders_follow_a_short_season_or_a_long_one(tried, period):
     values += arma(len(values))
     outcome = tried("arima", values, horizon=period, test=2 * period, season=period)
     assert outcome.mae < 2
+
+
+def test_chosen_orders_follow_a_tide_that_the_clock_does_not_imply(tried):
+    random = np.random.default_rng(0)
+    values = np.sin(2 * np.pi * np.arange(6000) / 24.84) + random.normal(0, 0.3, 6000)
+    outcome = tried("arima", values + random.normal(0, 0.03, 6000).cumsum(), horizon=12, test=200)
+    assert outcome.mae < 0.4 * outcome.naive_mae
 
 
 def test_a_known_column_moves_the_step_it_falls_on(tried):

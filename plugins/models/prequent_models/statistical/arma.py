@@ -114,18 +114,17 @@ def responses(ar: Floats, ma: Floats, steps: int) -> Floats:
 
 
 @routine
-def autocovariances(ar: Floats, ma: Floats, count: int) -> Floats:
+def autocovariances(ar: Floats, ma: Floats, count: int, most: float) -> Floats:
     """At the first lags from 0: the autoregression's own, smeared by the moving average.
 
-    They are NaN so near the edge of stability that rounding would ruin a filter, whose likelihood
-    would then look better than it is.
+    They are NaN unless the autoregression's variance is below `most`.
     """
     size = len(ar) - 1
     partials, lags, own = np.empty(size), np.empty(size), np.empty(count + len(ma))
     for lag in range(size):
         partials[lag] = -ar[lag + 1]
     rest = step_down(partials)
-    own[0] = rest if rest < 1e12 else math.nan
+    own[0] = rest if rest < most else math.nan
     for lag in range(1, len(own)):
         if lag > size:
             own[lag] = carried(ar, own, lag)

@@ -71,24 +71,27 @@ def by_phase(values: Floats, period: int) -> tuple[Floats, float, float]:
     One is the share of the values' variance that the means explain, and the other the share of
     their own variance that is no accident. Values are taken to be of about unit size.
     """
-    means, count, total, squares, between = np.empty(period), 0, 0.0, 0.0, 0.0
+    means, phases, count, total, squares, between = np.empty(period), 0, 0, 0.0, 0.0, 0.0
     for phase in range(period):
-        own, sum_ = 0, 0.0
+        own, own_total, own_squares = 0, 0.0, 0.0
         for row in range(phase, len(values), period):
-            if not math.isnan(values[row]):
-                own, sum_, squares = (
+            value = values[row]
+            if not math.isnan(value):
+                own, own_total, own_squares = (
                     own + 1,
-                    sum_ + values[row],
-                    squares + values[row] * values[row],
+                    own_total + value,
+                    own_squares + value * value,
                 )
-        means[phase] = sum_ / max(own, 1)
-        count, total, between = count + own, total + sum_, between + sum_ * means[phase]
+        means[phase] = own_total / max(own, 1)
+        if own > 1:  # a lone value shows nothing that repeats
+            phases, count, total = phases + 1, count + own, total + own_total
+            squares, between = squares + own_squares, between + own_total * means[phase]
     common = total * total / max(count, 1)
-    if count <= period or between - common <= 1e-20 * count + 1e-12 * common:
+    if phases < 2 or between - common <= 1e-20 * count + 1e-12 * common:
         return means, 0.0, 0.0
-    chance = max(squares - between, 0.0) / (count - period)
+    chance = max(squares - between, 0.0) / (count - phases)
     strength = 1 - chance * (count - 1) / (squares - common)
-    return means, strength, max(1 - chance * (period - 1) / (between - common), 0.0)
+    return means, strength, max(1 - chance * (phases - 1) / (between - common), 0.0)
 
 
 @routine

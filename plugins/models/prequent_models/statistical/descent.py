@@ -16,7 +16,7 @@ _MOST_DAMPING = 1e6
 
 def minimiser(
     misses: Callable[[Any, Floats, Floats], float],
-) -> Callable[[Any, Floats, Floats, Floats, int, float], float]:
+) -> Callable[[Any, Floats, tuple[Floats, Floats], int, float], float]:
     """Levenberg and Marquardt's method for one routine, since a cached kernel cannot pass one on.
 
     `misses(problem, point, errors)` fills `errors`, and returns the sum of their squares.
@@ -24,10 +24,10 @@ def minimiser(
 
     @routine
     def minimise(
-        problem: Any, point: Floats, low: Floats, high: Floats, rows: int, tolerance: float
+        problem: Any, point: Floats, bounds: tuple[Floats, Floats], rows: int, tolerance: float
     ) -> float:
         """Move `point` until a step gains less log-likelihood than `tolerance`. Gives the sum."""
-        size = len(point)
+        size, (low, high) = len(point), bounds
         errors, slopes = np.empty(rows), np.empty((size, rows))
         trial, gradient, step = np.empty(size), np.empty(size), np.empty(size)
         normal, damped = np.empty((size, size)), np.empty((size, size))

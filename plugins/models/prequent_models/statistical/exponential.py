@@ -135,7 +135,7 @@ def estimate(
                     before, point[each] = point[each], weight
                     found = _misses(problem, point, errors)
                     best, point[each] = (found, weight) if found < best else (best, before)
-            _minimise(problem, point, least, most, len(own), _TOLERANCE)
+            _minimise(problem, point, (least, most), len(own), _TOLERANCE)
             smoother.alpha, smoother.beta = point[0], point[1]
             smoother.gamma, smoother.phi = point[2], point[3]
             sums[series, form, 0] = best = _misses(problem, point, errors)

@@ -18,7 +18,6 @@ from prequent_models.statistical.arma import (
     differencing,
     polynomials,
     responses,
-    zeros,
 )
 from prequent_models.statistical.classical import (
     around_trend,
@@ -30,7 +29,7 @@ from prequent_models.statistical.classical import (
 )
 from prequent_models.statistical.descent import dot
 from prequent_models.statistical.kalman import observe, started
-from prequent_models.statistical.likelihood import coefficients, descend, misses, regress
+from prequent_models.statistical.likelihood import coefficients, improve, leave, misses, regress
 from prequent_models.statistical.orders import differenced, is_sound, search, settle_differences
 
 _STRONG_SEASON = 0.64
@@ -51,18 +50,11 @@ def estimate(
     effects, variances = np.empty((len(fits), len(columns))), np.empty(len(fits))
     for series in range(len(fits)):
         first, rows, own = edges[series], edges[series + 1] - edges[series], orders[series]
-        table, weights, varying = np.empty((len(columns) + 1, rows)), np.empty(rows), 0
-        for column in range(len(columns)):
-            varies = False
-            for row in range(rows):
-                table[column, row] = columns[column, first + row]
-                varies |= table[column, row] != 0
-            varying += varies and column > 0
-        for row in range(rows):
-            table[-1, row], weights[row] = 1.0, 0.0 if math.isnan(table[0, row]) else 1.0
-        bridge(table[0])
+        table, weights, varying = _table(columns, first, rows)
         if limits[series, 0, DIFFERENCES] < limits[series, 1, DIFFERENCES]:
-            _settle(table, weights, limits[series], fits[series], own)
+            rest, own[CONSTANT], own[PERIOD] = np.empty(rows), 1, limits[series, 0, PERIOD]
+            regress(table, (rest, weights, own, np.empty(rows + 1)), rest[:0], effects[series])
+            _settle(table[0], rest, weights, limits[series], fits[series], own)
         for place in range(len(own)):
             own[place] = limits[series, 0, place]
 
@@ -76,28 +68,30 @@ def estimate(
         problem = (np.empty(rows - lost), weights[lost:], own, np.empty(rows + 1))
         point, slopes = search(changes, problem, limits[series], varying)
 
-        errors = table[0]
-        for column in range(len(slopes)):
-            effects[series, column] = slopes[column]
-            for row in range(rows):
-                errors[row] -= slopes[column] * table[column + 1, row]
-        differenced(errors, differences, problem[0])
-        for row in range(rows):
-            errors[row] = errors[row] if weights[row] else math.nan
-        recent, count = _recent(errors, rows)
+        recent, count = _recent(columns[0, first : first + rows], rows)
         if count == rows - recent:
             count = int(dot(weights, weights))
         else:  # bridged gaps make a series look smoother than it is, so use the readings alone
-            values = rescaled(errors[recent:], errors[recent] if lost else 0.0, 1.0)
-            problem = (values, weights[:0], own, problem[3])
+            changes = np.empty((len(table), rows - recent))
+            for column in range(len(table)):
+                level = table[column, recent] if lost else 0.0  # near the diffuse start
+                for row in range(recent, rows):
+                    value = table[column, row] - level
+                    changes[column, row - recent] = value if weights[row] else math.nan
+            problem = (np.empty(rows - recent), weights[:0], own, problem[3])
             size = lost + len(point) + (own[SEASONAL_AR] + own[SEASONAL_MA]) * own[PERIOD]
-            if count > lost + len(point) + 2 and len(values) * size * size < _MOST_WORK_REFINED:
-                refined = rescaled(point, 0.0, 1.0)
-                descend(problem, refined, 1e-3)
-                point = refined if is_sound(refined, own, limits[series]) else point
-        squares, factor = misses(problem, point, errors[: len(problem[0])]), problem[3][-1]
+            cheap = (rows - recent) * size * size * (1 + varying / 4) < _MOST_WORK_REFINED
+            if cheap and count > lost + len(point) + varying + own[CONSTANT] + 2:
+                refined, others = rescaled(point, 0.0, 1.0), rescaled(slopes, 0.0, 1.0)
+                improve(changes, problem, refined, others, 1e-3)
+                if is_sound(refined, own, limits[series], float(count)):
+                    point, slopes = refined, others
+        leave(changes, slopes, problem[0])
+        squares, factor = misses(problem, point, changes[0]), problem[3][-1]
         spare = count - lost - len(point) - varying - own[CONSTANT]
         variances[series] = squares / (factor * factor * max(spare, 1))
+        for column in range(len(slopes)):
+            effects[series, column] = slopes[column]
         found = coefficients(point, own)
         for place in range(len(found)):
             arma[series, place] = found[place]
@@ -105,14 +99,30 @@ def estimate(
 
 
 @routine
-def _settle(table: Floats, weights: Floats, limits: Ints, fit: Any, orders: Ints) -> None:
-    """Narrow the limits to one choice of differences, and take any fixed season from the table.
+def _table(columns: Floats, first: int, rows: int) -> tuple[Floats, Floats, int]:
+    """One series' columns, bridged, and a constant; 0 for each gap; how many known columns vary."""
+    table, weights, varying = np.empty((len(columns) + 1, rows)), np.empty(rows), 0
+    for column in range(len(columns)):
+        for row in range(rows):
+            weights[row] = 0.0 if math.isnan(columns[0, first + row]) else 1.0
+            table[column, row] = columns[column, first + row] if weights[row] else math.nan
+        bridge(table[column])
+        if column and dot(table[column], table[column]):
+            varying += 1
+    for row in range(rows):
+        table[-1, row] = 1.0
+    return table, weights, varying
 
-    Both are judged on what the known columns leave. `orders` must be zeros.
+
+@routine
+def _settle(
+    values: Floats, rest: Floats, weights: Floats, limits: Ints, fit: Any, orders: Ints
+) -> None:
+    """Narrow the limits to one choice of differences, and take any fixed season from the values.
+
+    Both are judged on the `rest`, which the known columns leave. `orders` has no differences yet.
     """
     rows, period = len(weights), limits[0, PERIOD]
-    rest, orders[CONSTANT], orders[PERIOD] = np.empty(rows), 1, period
-    regress(table, (rest, weights, orders, np.empty(rows + 1)), rest[:0], zeros(len(table) - 1))
     for row in range(rows):
         rest[row] = rest[row] if weights[row] else math.nan
     multiplies = period < 0  # never, but numba compiles anew for a literal
@@ -127,9 +137,9 @@ def _settle(table: Floats, weights: Floats, limits: Ints, fit: Any, orders: Ints
     season = profile(rest, int(fit.period), multiplies, fit.trust)
     for row in range(rows):
         rest[row] -= season[row % len(season)]
-        table[0, row] = table[0, row] - season[row % len(season)] if weights[row] else math.nan
+        values[row] = values[row] - season[row % len(season)] if weights[row] else math.nan
     bridge(rest)
-    bridge(table[0])
+    bridge(values)
     settle_differences(rest, orders)
     limits[0, DIFFERENCES] = orders[DIFFERENCES]
     count = orders[DIFFERENCES] + orders[SEASONAL_DIFFERENCES]
@@ -185,7 +195,7 @@ def roll(
             polynomials(arma[series], orders[series]),
             differencing(orders[series]),
         )
-        kalman, row, unread = started(ar, ma, differences), _recent(errors, settled)[0], 0
+        kalman, row, unread = started(ar, ma, differences, math.inf), _recent(errors, settled)[0], 0
         state, whole, path = kalman[0][:-1], kalman[2], np.empty(horizon)
         level = errors[row] if len(differences) > 1 else 0.0  # the diffuse start is only near zero
         totals, total = responses(whole, ma, len(explained) if len(into) > 1 else 0), 0.0

@@ -17,10 +17,10 @@ Filter: TypeAlias = tuple[Floats, Floats, Floats, Floats, Floats]
 
 
 @routine
-def started(ar: Floats, ma: Floats, differences: Floats) -> Filter:
+def started(ar: Floats, ma: Floats, differences: Floats, most: float) -> Filter:
     whole = times(ar, differences[1:], 1.0, 1)
     size = max(len(whole) - 1, len(ma))
-    covariances, shown = autocovariances(ar, ma, size), responses(ar, ma, size)
+    covariances, shown = autocovariances(ar, ma, size, most), responses(ar, ma, size)
     spread = np.empty((size + 1, size + 1))
     for apart in range(size):
         rest = covariances[apart]
@@ -65,14 +65,16 @@ def observe(kalman: Filter, value: float) -> tuple[float, float]:
 
 
 @routine
-def whiten(values: Floats, ar: Floats, ma: Floats, misses: Floats, variances: Floats) -> None:
+def whiten(
+    values: Floats, ar: Floats, ma: Floats, misses: Floats, variances: Floats, most: float
+) -> None:
     """What `observe` gives for values with no gaps or differences, without a covariance matrix.
 
     The start is then stationary, so each step changes that matrix by a rank of one (Morf, Sidhu
     and Kailath), and soon not at all.
     """
     size, rows = max(len(ar), len(ma)) - 1, len(values)
-    covariances = autocovariances(ar, ma, size + 1)
+    covariances = autocovariances(ar, ma, size + 1, most)
     variance, gain = covariances[0], covariances[1:]
     # Both move along their arrays, which saves shifting them.
     states, changes = zeros(rows + size + 1), zeros(rows + size + 1)

@@ -13,6 +13,8 @@ from prequent_models.statistical.kalman import observe, started, whiten
 
 _STEADY = 0.999
 """The largest inverse root of any part. At 1, a shock never fades."""
+_MOST_VARIANCE = 1e12
+"""Of an autoregression. Beyond it rounding ruins a filter, and flatters its likelihood."""
 _FIRST_AR = (0.1, 0.9)
 _FIRST_MA = (0.95, 0.45, -0.4)
 
@@ -49,10 +51,10 @@ def misses(problem: Problem, point: Floats, errors: Floats) -> float:
     ar, ma = polynomials(coefficients(point, orders), orders)
     count, logs, product = 0.0, 0.0, 1.0
     if len(weights):
-        whiten(values, ar, ma, errors, variances)
+        whiten(values, ar, ma, errors, variances, _MOST_VARIANCE)
     else:
         differences = differencing(orders)
-        kalman, count = started(ar, ma, differences), 1.0 - len(differences)
+        kalman, count = started(ar, ma, differences, _MOST_VARIANCE), 1.0 - len(differences)
         for row in range(len(values)):
             errors[row], variances[row] = observe(kalman, values[row])
     for row in range(len(values)):
@@ -90,22 +92,20 @@ def regress(table: Floats, problem: Problem, point: Floats, effects: Floats) -> 
             # Of a column that differencing removes only rounding is left, which must not be used.
             normal[column - 1, column - 1] += 1e-14 * rows
     solve(normal, effects[:count])
-    for row in range(rows):
-        values[row] = table[0, row]
-        for column in range(count):
-            values[row] -= effects[column] * table[column + 1, row]
+    leave(table, effects, values)
 
 
 @routine
-def descend(problem: Problem, point: Floats, tolerance: float) -> float:
-    low, high = np.empty(len(point)), np.empty(len(point))
-    for place in range(len(point)):
-        low[place], high[place] = -0.9999, 0.9999
-    return minimise(problem, point, low, high, len(problem[0]), tolerance)
+def leave(table: Floats, effects: Floats, errors: Floats) -> None:
+    """Write what the `effects` of the table's other rows leave of its first."""
+    for row in range(len(errors)):
+        errors[row] = table[0, row]
+        for column in range(len(effects)):
+            errors[row] -= effects[column] * table[column + 1, row]
 
 
 @routine
-def estimate(
+def improve(
     table: Floats, problem: Problem, point: Floats, effects: Floats, tolerance: float
 ) -> float:
     """Improve `point` and `effects` in turn, from there or a better start. Gives the squares."""
@@ -126,8 +126,11 @@ def estimate(
                 best = found
                 for place in range(len(point)):
                     point[place] = trial[place]
+    low, high = np.empty(len(point)), np.empty(len(point))
+    for place in range(len(point)):
+        low[place], high[place] = -0.9999, 0.9999
     for _ in range(10):
-        best = descend(problem, point, tolerance)
+        best = minimise(problem, point, (low, high), len(values), tolerance)
         if len(table) == 2 and not orders[CONSTANT]:
             break
         regress(table, problem, point, effects)

@@ -17,18 +17,18 @@ from prequent_models.statistical.arma import (
 )
 from prequent_models.statistical.classical import extremes, line, rescaled
 from prequent_models.statistical.descent import dot
-from prequent_models.statistical.likelihood import Problem, coefficients, estimate
+from prequent_models.statistical.likelihood import Problem, coefficients, improve
 
-_SOUND = 0.99
-"""The size of an inverse root from which a search passes a fit over."""
 _KPSS_LIMITS = (0.347, 1.0)
 """The 10% level. A second difference carries the latest slope on for ever, so it needs far more."""
 
 _SEARCHED = (0, 1, 2, 3, CONSTANT)
 _STARTS = [(0, 0, 0, 0, 0), (0, 0, 0, 0, 1), (1, 0, 1, 0, 1), (0, 1, 0, 1, 1), (1, 1, 1, 1, 1)]
+_STARTS += [(2, 2, 1, 1, 1), (4, 3, 0, 0, 0)]
 _UPWARDS = np.array([*np.eye(5, dtype=np.int64), (1, 1, 0, 0, 0), (0, 0, 1, 1, 0)])
 _MOVES = np.concatenate([_STARTS, -_UPWARDS, _UPWARDS])
 _FIRST_MOVE = len(_STARTS)
+_ROWS_PER_LAG = 40
 
 
 @routine
@@ -65,13 +65,16 @@ def kpss(values: Floats) -> float:
 
 
 @routine
-def is_sound(point: Floats, orders: Ints, limits: Ints) -> bool:
-    """Whether the parts whose order is searched are stable and invertible, with a margin."""
-    arma, first = coefficients(point, orders), 0
+def is_sound(point: Floats, orders: Ints, limits: Ints, rows: float) -> bool:
+    """Whether the parts whose order is searched are stable and invertible, with a margin.
+
+    It narrows in a long series, which can show that a cycle such as the tide's hardly fades.
+    """
+    arma, first, largest = coefficients(point, orders), 0, 1 - min(0.01, 5 / rows)
     for part in range(4):
         lags, factor = arma[first : first + orders[part]], -1.0 if part % 2 else 1.0
         for lag in range(len(lags)):
-            factor /= _SOUND
+            factor /= largest
             lags[lag] *= factor
         if limits[0, part] < limits[1, part] and math.isinf(step_down(lags)):
             return False
@@ -104,18 +107,20 @@ def search(table: Floats, problem: Problem, limits: Ints, columns: int) -> tuple
             kind = kind * (high - low + 1) + order - low
         move, size = move + 1, orders[0] + orders[1] + orders[2] + orders[3]
         count = size + columns + orders[CONSTANT] + 1
-        if tried[kind] or rows <= count + 1:
+        # The large starts find cycles that no single step leads to, but overfit a short series.
+        rash = _FIRST_MOVE - 2 < move <= _FIRST_MOVE and rows < _ROWS_PER_LAG * size
+        if tried[kind] or rash or rows <= count + 1:
             continue
         tried[kind] = 1.0
-        # Each starts from the best so far, less or plus its last lags.
+        # A neighbour starts from the best so far, less or plus its last lags.
         trial, slopes, first, was = zeros(size), zeros(len(effects)), 0, 0
-        for part in range(4):
+        for part in range(4 if move > _FIRST_MOVE else 0):
             for lag in range(min(orders[part], best[part])):
                 trial[first + lag] = point[was + lag]
             first, was = first + orders[part], was + best[part]
-        squares = estimate(table, problem, trial, slopes, 0.03 if kinds > 1 else 1e-4)
+        squares = improve(table, problem, trial, slopes, 0.03 if kinds > 1 else 1e-4)
         aicc = rows * math.log(max(squares / rows, 1e-18)) + 2 * count * rows / (rows - count - 1)
-        if aicc < lowest and squares < math.inf and is_sound(trial, orders, limits):
+        if aicc < lowest and squares < math.inf and is_sound(trial, orders, limits, rows):
             lowest, point, effects, moved = aicc, trial, slopes, True
             for each in range(5):
                 best[each] = orders[_SEARCHED[each]]
