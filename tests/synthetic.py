@@ -26,6 +26,7 @@ MODELS = {
 }
 """Built-in models, with options that make them quick."""
 EVERY_MODEL = MODELS | {
+    "stepwise": {"name": "stepwise", "networks": 1},
     "gru": {"name": "gru", **TINY_NETWORK, "bidirectional": True},
     "tcn": {"name": "tcn", **TINY_NETWORK},
     "dlinear": {"name": "dlinear", "epochs": 2},

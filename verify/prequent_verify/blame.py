@@ -133,7 +133,7 @@ def _stages(
     model, task = f"the model ({forecaster.model.name})", usual.task
     if not (task.probabilities or task.questions or task.predict == "direction"):
         yield model, alone(model=forecaster.model)
-    elif registry.build(Interval, forecaster.interval).passes_through:
+    elif forecaster.interval and registry.build(Interval, forecaster.interval).passes_through:
         # It needs this model's quantiles, so the forecaster is tried without it instead.
         own = alone(model=forecaster.model, interval="model")
         yield model, own
@@ -144,4 +144,6 @@ def _stages(
 
 
 def _interval(forecaster: Forecaster) -> str:
-    return f"the interval method ({forecaster.interval.name})"
+    return (
+        f"the interval method ({forecaster.interval.name if forecaster.interval else 'conformal'})"
+    )

@@ -1,7 +1,7 @@
 """The environment of a fit."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
@@ -49,12 +49,21 @@ class Context(ABC):
     """Whether this is a forecast past the end of the data, and no backtest."""
 
     @abstractmethod
-    def fit(self, forecaster: Mapping[str, Any]) -> Any:
-        """Fit another forecaster on the same training span, and return it as a `Member`."""
+    def fit(self, forecaster: Mapping[str, Any], *, quantiles: Sequence[float] = ()) -> Any:
+        """Fit another forecaster on the same training span, and return it as a `Member`.
+
+        Its forecasts hold these `quantiles` if the model has some of its own; likewise below.
+        """
 
     @abstractmethod
     def backtest(
-        self, forecaster: Mapping[str, Any], *, test: int, stride: int = 1, refit: int | None = None
+        self,
+        forecaster: Mapping[str, Any],
+        *,
+        test: int,
+        stride: int = 1,
+        refit: int | None = None,
+        quantiles: Sequence[float] = (),
     ) -> Outcomes:
         """Backtest a forecaster on the last `test` steps of each training series.
 

@@ -104,6 +104,8 @@ class Metric(Plugin):
 
     better: ClassVar[Literal["lower", "higher"] | None] = "lower"
     """Which way is better. None for a figure that cannot rank forecasters, such as a bias."""
+    squared: ClassVar[bool] = False
+    """Whether it rests on squared errors, so that the best forecast is the mean, not the median."""
     probabilistic: ClassVar[bool] = False
     """Whether it scores quantiles or chances, so that tuning on it has to calibrate each trial."""
 

@@ -13,7 +13,7 @@ from prequent.arrays import Floats
 from prequent.contracts.context import Context
 from prequent.contracts.forecast import Forecast
 from prequent.contracts.histories import Histories
-from prequent.contracts.plugin import Learner, State
+from prequent.contracts.plugin import Learner, Plugins, State
 from prequent.errors import PluginError
 from prequent.lazy import lazy
 
@@ -75,6 +75,10 @@ class Model(Learner):
     restrained: ClassVar[bool] = False
     """Whether, just after an unheard-of jump, its forecasts are held within what has been seen."""
 
+    def calibrated(self, registry: Plugins) -> bool:
+        """Whether its own quantiles are reported as they are, unless the run names a method."""
+        return False
+
 
 class WindowModel(Model):
     """Learns windows to targets. The core scales, and a strategy makes it multi-step."""
@@ -109,6 +113,8 @@ class HistoryModel(Model):
     """Which of `past` and `known` it makes no use of, so that a run which has them can say so."""
     composite: ClassVar[bool] = False
     """Whether it only arranges other forecasters: it stays local and they go to a cluster."""
+    listed_in: ClassVar[str] = "members"
+    """The option in which a `composite` lists forecasters, which are checked before any fit."""
     batched: ClassVar[bool] = False
     """Whether, when not `pooled`, it takes many series in one call and keeps them apart itself."""
     shortest: ClassVar[int] = 2
@@ -141,9 +147,13 @@ class Member:
 
     def predict(self, histories: Histories) -> Floats:
         """`(n, steps)`: values, or 0 and 1 for direction. Where it has none, the naive forecast."""
+        return self.announced(histories).point
+
+    def announced(self, histories: Histories) -> Forecast:
+        """The forecast, once the run has been told where the naive one stood in."""
         forecast = self.forecast(histories)
         # A member may be asked for only the series that are too short for it, which is no fault.
         if isinstance(failure := forecast.failure, PluginError):
             raise failure
         forecast.announce(histories.context)
-        return forecast.point
+        return forecast

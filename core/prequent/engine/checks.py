@@ -125,9 +125,9 @@ def check_forecaster(
         if data:
             tuning_folds(panel.cut(fold.pooled), folds)
     leaf = leaf_of(model)
-    members = getattr(leaf.model.plugin, "members", None) if composite(leaf.model.plugin) else None
-    for index, each in enumerate(members or ()):
-        with under("model", "members", index):
+    option = leaf.model.plugin.listed_in if composite(leaf.model.plugin) else ""
+    for index, each in enumerate(getattr(leaf.model.plugin, option, None) or ()):
+        with under("model", option, index):
             check_forecaster(
                 member(each), replace(task.bare, predict=leaf.task.predict), registry, data
             )

@@ -11,12 +11,14 @@ from prequent.contracts.forecast import Forecast
 from prequent.contracts.histories import Histories
 from prequent.contracts.interval import Distribution, Interval
 from prequent.contracts.metric import Answer, Outcomes
+from prequent.contracts.model import Model
 from prequent.contracts.plugin import Plugins, Question, State, Task
 from prequent.discovery.part import Part
 from prequent.engine.coherence import Coherence
 from prequent.engine.limits import Limits
 from prequent.errors import PluginError
 from prequent.spec.forecaster import Forecaster
+from prequent.spec.section import PluginSpec
 
 FORECASTS_AT_ONCE = 2**20
 """Origins times steps that an interval method gets in one call, if that keeps series whole."""
@@ -29,9 +31,18 @@ _COHERENT_PATHS = (100, 1024)
 
 def interval_of(spec: Forecaster, task: Task, registry: Plugins) -> Part[Interval] | None:
     """The forecaster's interval method, if the task has a use for one."""
-    interval: Part[Interval] = Part.build(registry, Interval, spec.interval, "interval")
+    named = spec.interval or usual_interval(spec, task, registry)
+    interval: Part[Interval] = Part.build(registry, Interval, named, "interval")
     used = task.probabilities or task.questions or task.predict == "direction"
     return interval.prepared(task) if used else None
+
+
+def usual_interval(spec: Forecaster, task: Task, registry: Plugins) -> PluginSpec:
+    """For a forecaster that names none. A tuner may put another model in this one's place."""
+    model: Part[Model] = Part.build(registry, Model, spec.model, "model")
+    plain = task.horizon and task.predict == "value" and not task.needs_paths
+    own = model.plugin.calibrated(registry) and plain and not (spec.decomposer or spec.tune)
+    return PluginSpec(name="model" if own else "conformal")
 
 
 def asking(interval: Part[Interval] | None, task: Task) -> Task:

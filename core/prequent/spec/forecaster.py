@@ -47,8 +47,9 @@ class Forecaster(Section):
     """How a window model covers the horizon."""
     pool: bool | None = None
     """One model across all series, or one for each. Left out, the model decides."""
-    interval: PluginSpec = PluginSpec.model_construct(name="conformal")
-    """How quantiles, answers and chances are found."""
+    interval: PluginSpec | None = None
+    """How quantiles, answers and chances are found. Left out: `conformal`, but `model` where
+    only quantiles are wanted and the model's are calibrated, as `auto`'s are."""
     tune: PluginSpec | None = None
     """A tuner, which searches any of these options inside the training span."""
     lookahead: Several[Literal["decomposition", "transforms", "inputs"]] = ()

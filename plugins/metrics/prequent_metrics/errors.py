@@ -18,6 +18,8 @@ class Mae(Metric):
 class Mse(Mae):
     """Mean squared error."""
 
+    squared: ClassVar[bool] = True
+
     def loss(self, outcomes: Outcomes) -> Floats:
         return outcomes.error**2
 

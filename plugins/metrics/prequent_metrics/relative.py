@@ -68,6 +68,7 @@ class Rmsse(Relative):
     root, so the mean is always best. For one series the two agree.
     """
 
+    squared: ClassVar[bool] = True
     undefined: ClassVar[str] = (
         "for a series that never changed after the first reading other than 0 in its training "
         "span, or has none"

@@ -1,81 +1,108 @@
 """A forecaster that chooses and combines others by itself."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
+from pydantic import Field
 
 from prequent import (
     Context,
     Floats,
+    Forecast,
     Histories,
     HistoryModel,
     InputError,
     PluginError,
+    Plugins,
     State,
     hookimpl,
 )
-from prequent_models.candidates import NAIVE, Candidate, candidates
-from prequent_models.weighting import Split, for_rows, weigh
+from prequent_models.candidates import NAIVE, STEPWISE, Candidate, added, candidates
+from prequent_models.weighting import Split, aims_at_mean, for_rows, judged
 
 Value = TypeVar("Value")
 
 _LEAST_SHARE = 0.03
+_TRIM = 0.15
+_MOST_FORECASTS = 100_000
+_ORIGINS_FOR_ALSO = 48
+_FORECASTS_FOR_ALSO = 512
+"""What is added may be slow, so it gets a thinner backtest: the larger of these two."""
+_CLEARLY = 0.8
+"""Quantiles narrow once the blend's error is below this share of their own model's."""
 
 
 class Auto(HistoryModel):
     """Backtests several forecasters on the end of the training span, and combines the best."""
 
     composite: ClassVar[bool] = True
+    listed_in: ClassVar[str] = "also"
     classifies: ClassVar[bool] = True
     nowcasts: ClassVar[bool] = True
 
+    also: tuple[str | dict[str, Any], ...] = Field(default=(), max_length=100)
+    """More candidates: forecasters as in a run file, or the names of models."""
+
+    def calibrated(self, registry: Plugins) -> bool:
+        return STEPWISE.label in registry.names("model")
+
     def fit(self, histories: Histories, context: Context) -> State:
-        split = Split.of(histories)
+        task, mean = context.task, aims_at_mean(context)
+        thin = max(_ORIGINS_FOR_ALSO * len(task.steps), _FORECASTS_FOR_ALSO)
+        split = Split.of(histories, thin if self.also else _MOST_FORECASTS)
         may_log = _lacking(context, "transform", "log") is None
-        tried = _available(candidates(histories, split, context.task, may_log), context)
-        if split.length >= 2 * split.test:
-            tried, outcomes = _survivors(
-                tried,
-                lambda each: context.backtest(
-                    each.forecaster, test=split.test, stride=split.stride
-                ),
-                context,
-            )
-            weights = weigh(outcomes, split)
-            grounds = f"After a backtest on the last {split.test:,} training steps"
-        else:
-            weights = np.full((len(histories) + 1, len(tried)), 1 / len(tried))
-            grounds = "With too few steps for a backtest"
-        columns = {each.label: column for each, column in zip(tried, weights.T, strict=True)}
-        shares = {label: column[:-1].mean() for label, column in columns.items()}
-        chosen = [each for each in tried if shares[each.label] >= _LEAST_SHARE]
-        chosen, members = _survivors(chosen, lambda each: context.fit(each.forecaster), context)
-        context.note(f"{grounds}, auto chose {_described(chosen, shares)}.")
-        weights = np.array([columns[each.label] * _serves(each, histories) for each in chosen]).T
+        tried = _available(candidates(histories, split, task, may_log, mean), context)
+        tried += [added(each, context) for each in self.also]
+        tried, errors, weights, grounds = _weighed(tried, len(histories), split, mean, context)
+        shares = dict(zip(tried, weights[:-1].mean(axis=0), strict=True))
+        wanted = task.probabilities if task.predict == "value" else ()
+        chosen, members = _survivors(
+            # It stays for its quantiles, and for series that are too new for the others.
+            [each for each in tried if shares[each] >= _LEAST_SHARE or each is STEPWISE],
+            lambda each: context.fit(each.forecaster, quantiles=wanted if each.spreads else ()),
+            context,
+        )
+        context.note(f"{grounds}auto chose {_described(chosen, shares)}.")
+        places = [tried.index(each) for each in chosen]
+        serves = np.reshape([_serves(each, histories) for each in chosen], (-1, len(weights)))
         return {
             "members": members,
             "reads": [each.reads for each in chosen],
-            "weights": weights,
+            "weights": weights[:, places] * serves.T,
             "names": list(histories.series),
             "naive": context.fit(NAIVE.forecaster),
+            "trim": _TRIM,
+            "narrowing": _narrowing(chosen, errors[places], shares),
         }
 
-    def predict(self, state: State, histories: Histories) -> Floats:
+    def restore(self, saved: State) -> State:
+        """Files of formats 1 and 2 took the middle half."""
+        return {"trim": 0.25} | saved
+
+    def predict(self, state: State, histories: Histories) -> Floats | Forecast:
         naive: Floats = state["naive"].predict(histories)
         if not state["members"]:
             return naive
         weights = for_rows(state["weights"], state["names"], histories)
         weights = weights * (histories.lengths >= np.array(state["reads"])[:, None])
-        changes = np.zeros((len(weights), *naive.shape))
-        for member, change, rows in zip(state["members"], changes, weights > 0, strict=True):
-            if rows.any():
-                change[rows] = member.predict(histories.select(rows)) - naive[rows]
-        return naive + interquartile_mean(changes, weights)
+        changes, spreads = np.zeros((len(weights), *naive.shape)), []
+        for member, change, weight in zip(state["members"], changes, weights, strict=True):
+            if (rows := weight > 0).any():
+                forecast = member.announced(histories.select(rows))
+                change[rows] = forecast.point - naive[rows]
+                if forecast.quantiles is not None:
+                    spreads.append((weight, forecast))
+        point = naive + trimmed_mean(changes, weights, state["trim"])
+        if not spreads:
+            return point
+        # Where most readings are 0, so are most quantiles, wherever the mean lies.
+        centre = None if histories.task.sparse else point
+        return Forecast(point, quantiles=_quantiles(spreads, centre, state["narrowing"]))
 
 
-def interquartile_mean(forecasts: Floats, weights: Floats) -> Floats:
-    """The mean of the middle half, by weight, so that one wild forecast is ignored.
+def trimmed_mean(forecasts: Floats, weights: Floats, trim: float) -> Floats:
+    """The weighted mean, less a share of the weight at each end: a wild forecast is ignored.
 
     Takes `(members, n, steps)` and `(members, n)`. A row without any weight gives zeros.
     """
@@ -84,10 +111,60 @@ def interquartile_mean(forecasts: Floats, weights: Floats) -> Floats:
     means = np.empty(forecasts.shape[1:])
     for step in range(forecasts.shape[2]):
         order = np.argsort(forecasts[:, :, step], axis=0)
-        reached = np.take_along_axis(shares, order, axis=0).cumsum(axis=0).clip(0.25, 0.75)
-        inside = np.diff(reached, axis=0, prepend=0.25)
-        means[:, step] = 2 * (inside * np.take_along_axis(forecasts[:, :, step], order, 0)).sum(0)
-    return means
+        reached = np.take_along_axis(shares, order, axis=0).cumsum(axis=0).clip(trim, 1 - trim)
+        inside = np.diff(reached, axis=0, prepend=trim)
+        means[:, step] = (inside * np.take_along_axis(forecasts[:, :, step], order, 0)).sum(0)
+    return means / (1 - 2 * trim)
+
+
+def _quantiles(
+    spreads: list[tuple[Floats, Forecast]], centre: Floats | None, narrowing: float
+) -> Floats:
+    """The members' weighted mean, moved to the centre. Each forecast has the rows it weighs in."""
+    (weight, first), *_ = spreads
+    quantiles = np.zeros((len(weight), *np.shape(first.quantiles)[1:]))
+    totals = np.zeros(len(weight))
+    for weight, forecast in spreads:
+        assert forecast.quantiles is not None
+        rows, own = np.flatnonzero(weight > 0)[~forecast.failed], forecast.quantiles
+        if centre is not None:
+            own = narrowing * (own - forecast.point[:, :, None]) + centre[weight > 0, :, None]
+        quantiles[rows] += weight[rows, None, None] * own[~forecast.failed]
+        totals[rows] += weight[rows]
+    with np.errstate(invalid="ignore"):
+        return np.asarray(quantiles / totals[:, None, None])
+
+
+def _weighed(
+    tried: list[Candidate], series: int, split: Split, mean: bool, context: Context
+) -> tuple[list[Candidate], Floats, Floats, str]:
+    """Those that work, their errors, `(series + 1, candidates)` weights, and on what grounds.
+
+    A weight falls with a power of the error over all series. The power grows with the horizons
+    tested, so little evidence gives an average and much evidence a choice.
+    """
+    errors, own = np.ones(len(tried)), np.ones((series + 1, len(tried)))
+    grounds = "With too few steps for a backtest, " if len(tried) > 1 else ""
+    if len(tried) > 1 and split.length >= 2 * split.test:
+        tested, outcomes = _survivors(
+            tried,
+            lambda each: context.backtest(each.rehearsed, test=split.test, stride=split.stride),
+            context,
+        )
+        if tested:
+            tried, (errors, own) = tested, judged(outcomes, mean)
+            grounds = f"After a backtest on the last {split.test:,} training steps, "
+    power = 3 * (split.test / max(len(context.task.steps), split.stride)) ** 0.25
+    weights = [each.trust for each in tried] * (errors**-power).clip(1e-12) / own**2
+    return tried, errors, weights / weights.sum(axis=1, keepdims=True), grounds
+
+
+def _narrowing(chosen: list[Candidate], errors: Floats, shares: dict[Candidate, float]) -> float:
+    weights = np.array([shares[each] for each in chosen])
+    if not (spreading := weights * [each.spreads for each in chosen]).any():
+        return 1.0
+    ratio = np.average(errors**-1.0, weights=spreading) / np.average(errors**-1.0, weights=weights)
+    return float(min(1, ratio / _CLEARLY))
 
 
 def _lacking(context: Context, kind: str, name: str) -> str | None:
@@ -115,10 +192,10 @@ def _survivors(
     def attempt(candidate: Candidate) -> Value | None:
         try:
             return work(candidate)
-        except InputError:  # It does not suit the data, which is what trying is for.
-            return None
-        except PluginError as error:
-            context.note(f"auto left out {candidate.label}. {error}")
+        except (InputError, PluginError) as error:
+            # That one of its own does not suit the data is what trying is for.
+            if candidate.named or isinstance(error, PluginError):
+                context.note(f"auto left out {candidate.label}. {error}")
             return None
 
     # The slowest come last in the list, and should start first.
@@ -131,14 +208,13 @@ def _serves(candidate: Candidate, histories: Histories) -> Floats:
     """1 for each series that a candidate has a model for, and last for series not trained on."""
     if candidate.pooled:
         return np.ones(len(histories) + 1)
-    needed = 1 if candidate.reads == 1 else 2 * candidate.reads + histories.task.horizon
+    needed = 2 if candidate.reads == 1 else 2 * candidate.reads + histories.task.horizon
     return np.append(histories.lengths >= needed, 0.0)
 
 
-def _described(chosen: Sequence[Candidate], shares: dict[str, float]) -> str:
-    total = sum(shares[each.label] for each in chosen)
-    labels = sorted((each.label for each in chosen), key=lambda label: -shares[label])
-    return ", ".join(f"{label} ({shares[label] / total:.0%})" for label in labels) or NAIVE.label
+def _described(chosen: Sequence[Candidate], shares: dict[Candidate, float]) -> str:
+    total, ranked = sum(map(shares.__getitem__, chosen)), sorted(chosen, key=lambda c: -shares[c])
+    return ", ".join(f"{each.label} ({shares[each] / total:.0%})" for each in ranked) or NAIVE.label
 
 
 @hookimpl

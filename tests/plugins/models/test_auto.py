@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import prequent
-from prequent_models.auto import interquartile_mean
+from prequent_models.auto import trimmed_mean
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -21,8 +21,8 @@ def panel(lengths):
 
 def test_a_wild_member_outside_the_middle_half_is_ignored():
     forecasts = np.array([1e9, 2, 4, -5]).reshape(4, 1, 1)
-    assert interquartile_mean(forecasts, np.ones((4, 1))) == 3
-    assert interquartile_mean(forecasts, np.array([[0.0], [3], [2], [0]])) == pytest.approx(2.6)
+    assert trimmed_mean(forecasts, np.ones((4, 1)), 0.25) == 3
+    assert trimmed_mean(forecasts, np.array([[0.0], [3], [2], [0]]), 0.25) == pytest.approx(2.6)
 
 
 def test_a_random_walk_is_forecast_as_well_as_naive_does(tried):
@@ -81,5 +81,5 @@ def test_a_model_that_is_not_there_is_left_out_and_named():
     )
     registry = prequent.Registry(allow=["auto", "ridge", "theta", "ets"])
     notes = " ".join(map(str, prequent.backtest(run, frame, registry=registry).notes))
-    assert "left out mlp" in notes
+    assert "left out stepwise" in notes
     assert "auto chose" in notes

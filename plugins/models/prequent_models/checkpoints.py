@@ -5,10 +5,13 @@ import os
 import threading
 from dataclasses import dataclass
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from prequent import InputError, suggest
+import numpy as np
+
+from prequent import Floats, InputError, suggest
 
 PUBLISHED = (
     "amazon/chronos-2",
@@ -26,7 +29,22 @@ class Checkpoint:
     digest: str
     """Of the weights."""
     covariates: bool
-    """Whether it reads other columns than the target."""
+    """Whether it reads other columns than the target, and other series."""
+    probabilities: tuple[float, ...]
+    """Of the quantiles that it was trained to give."""
+
+    def quantiles(self, inputs: list[dict[str, Any]], horizon: int, together: bool) -> Floats:
+        """`(inputs, horizon, probabilities)`."""
+        import torch
+
+        options: dict[str, Any] = {"cross_learning": together, "batch_size": 2**30}
+        given: list[Any] = inputs
+        if not self.covariates:
+            given, options = [torch.from_numpy(each["target"]) for each in inputs], {}
+        found, _ = self.pipeline.predict_quantiles(
+            given, prediction_length=horizon, quantile_levels=list(self.probabilities), **options
+        )
+        return np.array([each.numpy().reshape(horizon, -1) for each in found], np.float64)
 
 
 def require_trusted(name: str) -> str:
@@ -40,8 +58,17 @@ def require_trusted(name: str) -> str:
     return name
 
 
+def require_library() -> None:
+    if find_spec("chronos") is None:
+        raise InputError(
+            "The model 'chronos' needs Prequent's `chronos` extra. "
+            "Install it from a checkout with: pip install '.[chronos]'"
+        )
+
+
 def load(name: str) -> Checkpoint:
     """Loaded once in a process, however many fits ask at the same time."""
+    require_library()
     with _loading:
         return _load(require_trusted(name))
 
@@ -68,4 +95,6 @@ def _load(name: str) -> Checkpoint:
     pipeline = BaseChronosPipeline.from_pretrained(
         str(folder), use_safetensors=True, trust_remote_code=False
     )
-    return Checkpoint(pipeline, digest, isinstance(pipeline, Chronos2Pipeline))
+    return Checkpoint(
+        pipeline, digest, isinstance(pipeline, Chronos2Pipeline), tuple(pipeline.quantiles)
+    )

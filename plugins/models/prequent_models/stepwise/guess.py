@@ -1,0 +1,96 @@
+"""A first guess: a blend of simple rules, in which those that lately erred least count most."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from prequent import Floats, Ints
+from prequent_models.stepwise.running import Running, Season, cycles_back, or_zero
+
+
+class Rule(NamedTuple):
+    """A level at the origin, a pattern from the last cycle, and a rise for each cycle since."""
+
+    level: Floats | None = None
+    pattern: Floats | None = None
+    rise: Floats | None = None
+    cycle: int = 1
+
+    def at(self, origins: Ints, steps: Ints, firsts: Ints) -> Floats:
+        back = cycles_back(steps, self.cycle)
+        found = np.zeros(len(origins)) if self.level is None else self.level[origins]
+        if self.pattern is not None:
+            rows = origins + steps - back
+            found += np.where(rows < firsts, np.nan, self.pattern[rows.clip(0)])
+        return found if self.rise is None else found + self.rise[origins] * (back // self.cycle)
+
+    def made(self, running: Running, lead: int) -> Floats:
+        """At each row, what it forecast for that row so many steps before."""
+        back = int(cycles_back(lead, self.cycle))
+        parts = (
+            (self.level, lead, 1),
+            (self.pattern, back, 1),
+            (self.rise, lead, back // self.cycle),
+        )
+        return np.asarray(
+            sum(k * running.before(each, lag) for each, lag, k in parts if each is not None)
+        )
+
+
+class Guess:
+    """The rules are judged twice: one step ahead (near), and `lead` steps ahead (far)."""
+
+    def __init__(
+        self,
+        running: Running,
+        values: Floats,
+        levels: list[Floats],
+        seasons: list[Season],
+        lead: int,
+    ) -> None:
+        self._rules = list(_rules(running, values, levels, seasons))
+        self._last, self._firsts = levels[0], running.firsts
+        self._weights: list[Floats] = []
+        self.errors: list[Floats] = []
+        """Near and far: at each row, the recent error of the best rule."""
+        for ahead in (1, lead):
+            rate = min(0.02, 0.25 / max(ahead, seasons[0].cycle if seasons else 1))
+            naive = np.abs(values - running.before(self._last, ahead))
+            errors = np.empty((len(self._rules), len(values)))
+            for into, rule in zip(errors, self._rules, strict=True):
+                misses = np.abs(values - rule.made(running, ahead))
+                into[:] = running.mean(np.where(np.isnan(misses), naive, misses), rate)
+            least = errors.min(axis=0)
+            weights = np.divide(least, errors, out=np.ones(errors.shape), where=errors > 0)
+            for _ in range(3):
+                weights *= weights
+            self._weights.append(weights / weights.sum(axis=0))
+            self.errors.append(or_zero(least))
+        cycles = np.array([each.cycle for each in self._rules])
+        self.shares = [self._weights[1][cycles == each.cycle].sum(axis=0) for each in seasons]
+        """For each season, the weight of its rules in the far guess."""
+
+    def at(self, origins: Ints, steps: Ints) -> list[Floats]:
+        """The near guess and the far one."""
+        firsts = self._firsts[origins]
+        found = np.array([each.at(origins, steps, firsts) for each in self._rules])
+        found = np.where(np.isnan(found), self._last[origins], found)
+        return [(each[:, origins] * found).sum(axis=0) for each in self._weights]
+
+
+def _rules(
+    running: Running, values: Floats, levels: list[Floats], seasons: list[Season]
+) -> Iterator[Rule]:
+    last = levels[0]
+    changes = values - running.before(last, 1)
+    yield from (Rule(level) for level in levels)
+    yield Rule(last, rise=running.mean(changes))
+    yield Rule(last, rise=running.mean(changes, 0.15) / 2)
+    for season in seasons:
+        cycle = season.cycle
+        rise = last - running.before(last, cycle)
+        yield from (Rule(level, season.pattern, cycle=cycle) for level in season.levels)
+        yield Rule(None, running.mean(values, 0.5, cycle), cycle=cycle)
+        yield Rule(None, last, rise, cycle)
+        yield Rule(None, last, running.mean(rise, min(0.2, 2 / cycle)), cycle)
