@@ -3,14 +3,18 @@
     study   the five forecasters, which are ten networks; imports, compilation and STL included
     lstm    the MIMO LSTM alone, likewise
     warm    one forecast from a loaded LSTM: the median of 200
+    gru, tcn, dlinear   five epochs, imports left out. Darts is timed on its fit alone, and Prequent
+            on its whole backtest, with compilation
 
-All sides share the rows, the window, the width, the batch, ten epochs, Adam and its starting rate,
-and are tested at every origin of the last 20%. Neither peer has a causal STL, so they are given
-Prequent's.
+All sides share the rows, the window, the width, the batch, the epochs (ten unless stated), Adam
+and its starting rate, and are tested at every origin of the last 20%. Neither peer has a causal
+STL, so they are given Prequent's.
 """
 
+import importlib
 import logging
 import statistics
+import time
 import timeit
 from functools import cache, partial
 
@@ -24,6 +28,19 @@ EPOCHS = 10
 WINDOW, HORIZON, HIDDEN, BATCH, RATE = 48, 4, 64, 128, 0.003
 PERIOD, SPAN = 48, 336
 WARM_ROWS = 2000
+FIT_EPOCHS, FILTERS = 5, 32
+
+# Each network as our options, and as the model in Darts that has the same shapes.
+NETWORKS = {
+    "lstm": ({"hidden": HIDDEN}, "BlockRNNModel", {"model": "LSTM", "hidden_dim": HIDDEN}),
+    "gru": ({"hidden": HIDDEN}, "BlockRNNModel", {"model": "GRU", "hidden_dim": HIDDEN}),
+    "tcn": (
+        {"hidden": FILTERS, "kernel": 3},
+        "TCNModel",
+        {"num_filters": FILTERS, "kernel_size": 3, "dropout": 0.0},
+    ),
+    "dlinear": ({"kernel": 25}, "DLinearModel", {"kernel_size": 25}),
+}
 
 # Each forecaster as its strategy, and whether it takes STL's components.
 STUDY = (("recursive", False), ("direct", False), ("mimo", False), ("direct", True), ("mimo", True))
@@ -45,7 +62,7 @@ def warm_darts():
     from darts import TimeSeries
 
     series = TimeSeries.from_series(oxygen(WARM_ROWS).astype(np.float32))
-    model = _darts_lstm(range(1, HORIZON + 1), epochs=1).fit(series)
+    model = _darts_network(range(1, HORIZON + 1), epochs=1).fit(series)
     recent = series[-SPAN:]
     return _warm(lambda: model.predict(HORIZON, recent))
 
@@ -55,10 +72,10 @@ def _warm(forecast):
     return Measure(statistics.median(timeit.repeat(forecast, number=1, repeat=200)))
 
 
-def _run(forecasters, epochs):
+def _run(forecasters, epochs, name="lstm"):
     import prequent
 
-    model = {"name": "lstm", "hidden": HIDDEN, "batch": BATCH, "learning_rate": RATE}
+    model = {"name": name, **NETWORKS[name][0], "batch": BATCH, "learning_rate": RATE}
     return prequent.Run(
         data={"time": "datetime_utc", "target": "do_mgl"},
         horizon=HORIZON,
@@ -77,10 +94,10 @@ def _run(forecasters, epochs):
     )
 
 
-def _prequent(forecasters, epochs):
+def _prequent(forecasters, epochs, name="lstm"):
     import prequent
 
-    run = _run(forecasters, epochs)
+    run = _run(forecasters, epochs, name)
     scores = prequent.backtest(run, oxygen().reset_index()).scores
     chosen = scores["forecaster"].isin(list(run.forecasters)) & (scores["step"] == "all")
     return float(scores.loc[chosen, "value"].mean())
@@ -108,16 +125,16 @@ def _mean_error(forecasts, values, split, unit):
     )
 
 
-def _darts_lstm(steps, epochs):
-    from darts.models import BlockRNNModel
+def _darts_network(steps, epochs, name="lstm"):
+    from darts import models
 
     logging.disable(logging.WARNING)
-    return BlockRNNModel(
+    _, model, options = NETWORKS[name]
+    return getattr(models, model)(
         input_chunk_length=WINDOW,
         output_chunk_length=len(steps),
         output_chunk_shift=steps[0] - 1,
-        model="LSTM",
-        hidden_dim=HIDDEN,
+        **options,
         batch_size=BATCH,
         n_epochs=epochs,
         optimizer_kwargs={"lr": RATE},
@@ -142,7 +159,7 @@ def _darts(forecasters, epochs):
     def network(steps, stl):
         covariates = components() if stl else None
         training = series[SPAN - 1 if stl else 0 : split]
-        return _darts_lstm(steps, epochs).fit(training, past_covariates=covariates)
+        return _darts_network(steps, epochs).fit(training, past_covariates=covariates)
 
     def forecast(steps, stl, horizon):
         forecasts = network(steps, stl).historical_forecasts(
@@ -227,9 +244,41 @@ def _measured(side, forecasters):
     return Measure(seconds, f"mean MAE {error:.4f}")
 
 
+def _spent(work):
+    """What `work` returns, its seconds, and the processor's over all threads."""
+    started = time.process_time()
+    return *timed(work), time.process_time() - started
+
+
+def _fit_prequent(name):
+    importlib.import_module(f"prequent_models.networks.{name}")
+    error, seconds, processor = _spent(lambda: _prequent(ALONE, FIT_EPOCHS, name))
+    return Measure(seconds, f"MAE {error:.4f}, {processor:.1f} s of CPU")
+
+
+def _fit_darts(name):
+    from darts import TimeSeries
+
+    values, split, unit = _standardised()
+    series = TimeSeries.from_values(values)
+    model = _darts_network(range(1, HORIZON + 1), FIT_EPOCHS, name)
+    _, seconds, processor = _spent(lambda: model.fit(series[:split]))
+    forecasts = model.historical_forecasts(
+        series, start=split, forecast_horizon=HORIZON, retrain=False, last_points_only=False
+    )
+    error = _mean_error([each.values()[:, 0] for each in forecasts], values, split, unit)
+    return Measure(seconds, f"MAE {error:.4f}, {processor:.1f} s of CPU")
+
+
 study_prequent = partial(_measured, _prequent, STUDY)
 study_darts = partial(_measured, _darts, STUDY)
 study_torch = partial(_measured, _torch, STUDY)
 lstm_prequent = partial(_measured, _prequent, ALONE)
 lstm_darts = partial(_measured, _darts, ALONE)
 lstm_torch = partial(_measured, _torch, ALONE)
+gru_prequent = partial(_fit_prequent, "gru")
+gru_darts = partial(_fit_darts, "gru")
+tcn_prequent = partial(_fit_prequent, "tcn")
+tcn_darts = partial(_fit_darts, "tcn")
+dlinear_prequent = partial(_fit_prequent, "dlinear")
+dlinear_darts = partial(_fit_darts, "dlinear")

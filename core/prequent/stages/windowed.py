@@ -282,7 +282,7 @@ class Windowed(Leaf):
     ) -> Floats:
         """`(n, steps, 1 + quantiles)`: its outputs' changes, added to the anchor; or a chance."""
         steps, total = outputs[0].steps, np.zeros(1)
-        earlier, shape = self._earlier(steps), np.shape(given)
+        earlier, shape = self._earlier(steps), () if given is None else np.shape(given)
         if earlier and shape != (wanted := (len(batch.origins), len(earlier))):
             problem = f"gave a head the shape {shape} for its earlier steps, instead of {wanted}."
             raise PluginError(f"{self.strategy} {problem}")

@@ -28,7 +28,7 @@ class _Encoder(nn.Module):
     def __call__(self, sequence: jax.Array, extras: jax.Array) -> jax.Array:
         ends = (self.kernel - 1) // 2, self.kernel // 2
         padded = jnp.pad(sequence, ((0, 0), ends, (0, 0)), mode="edge")
-        trend = nn.avg_pool(padded, (self.kernel,))
+        trend = nn.avg_pool(padded, (self.kernel,))  # type: ignore[no-untyped-call]
         return side_by_side(trend, sequence - trend)
 
 

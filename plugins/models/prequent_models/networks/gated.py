@@ -25,7 +25,7 @@ class Gated(nn.Module):
         kernel = self.param("kernel", zeros, (hidden + inputs.shape[2], 3 * hidden))
         bias, outer = jnp.split(self.param("bias", zeros, (4 * hidden,)), [3 * hidden])
         # sigmoid(z) = (1 + tanh(z / 2)) / 2.
-        gates, candidate = jnp.hsplit(jnp.vstack([kernel, bias]), [2 * hidden])
+        gates, candidate = jnp.split(jnp.vstack([kernel, bias]), [2 * hidden], axis=1)
         matrix = jnp.hstack([gates / 2, candidate.at[hidden:-1].set(0)])
         ones = jnp.ones((*inputs.shape[:2], 1), inputs.dtype)
         return _recur(matrix, candidate[hidden:].at[-1].set(outer), jnp.dstack([inputs, ones]))
@@ -57,7 +57,8 @@ def _forward(
         return state, (state, _Step(seen, gates, recalled, candidate))
 
     start = jnp.zeros((inputs.shape[1], hidden), matrix.dtype)
-    last, (states, steps) = jax.lax.scan(advance, start, inputs)
+    last, each = jax.lax.scan(advance, start, inputs)
+    states, steps = each
     return (states, last), (matrix, direct, steps)
 
 
@@ -75,7 +76,7 @@ def _backward(
         d_state, (d_matrix, d_direct), step = carry
         index, d_output = row
         reset, keep = jnp.hsplit(step.gates, 2)
-        before, read = jnp.hsplit(step.seen, [hidden])
+        before, read = jnp.split(step.seen, [hidden], axis=1)
         d_state += d_output
         d_candidate = d_state * (1 - share(keep)) * (1 - step.candidate**2)
         d_sums = jnp.hstack(
