@@ -2,6 +2,7 @@
 #
 # Data: that of the recipe `oxygen`, in a CSV file beside this one. For that of `csi300`, write:
 #   data: {path: csi300_2002_2022.csv, time: date, target: close}
+#   season: 5
 #
 # Cut for time: a narrow GRU, 10 epochs and one seed. For more, add `seeds: [0, 1, 2]`.
 recipe: ablation
