@@ -13,7 +13,7 @@ import pandas as pd
 
 from prequent.arrays import Floats, Ints
 from prequent.lazy import lazy
-from prequent.spec.schedule import recurrence
+from prequent.spec.schedule import DAY, recurrence
 
 ALL = "*"
 """In a total's name, what stands for every value of a column."""
@@ -98,11 +98,20 @@ class Panel:
         assert self.issue
         cycles, late = self.since_issue()
         due = np.diff(cycles, prepend=0) > 0
-        due[self.starts] = late[self.starts] == 0
+        step = np.median(np.diff(self.instants[:1000]))
+        due[self.starts] = late[self.starts] <= min(self.leeway, step - 1)
+        if recurrence(self.issue)[1] == DAY:
+            # A closed day has no issue: the next open one has its own.
+            due &= late < max(step, DAY / 8)
         rows = np.flatnonzero(due)
         # When the clocks go back, a time comes twice.
         again = (np.diff(cycles[rows]) == 0) & (np.diff(self.series_of(rows)) == 0)
         return np.delete(rows, np.flatnonzero(again) + 1)
+
+    @property
+    def leeway(self) -> int:
+        """Microseconds after the issue time that are still at it: a weekday alone lasts all day."""
+        return 0 if ":" in (self.issue or "") else DAY - 1
 
     def since_issue(self) -> tuple[Ints, Ints]:
         """For each row, the number of the latest issue time, and the microseconds since."""

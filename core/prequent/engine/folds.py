@@ -59,7 +59,7 @@ def issued(panel: Panel, issue: str | None) -> Panel:
     if not panel.dated:
         raise InputError("An issue time needs dates. Use `backtest.stride`.", ("issue",))
     panel = replace(panel, issue=issue)
-    if not (panel.since_issue()[1][panel.issues] == 0).any():
+    if not (panel.since_issue()[1][panel.issues] <= panel.leeway).any():
         stamps = " and ".join(f"{each:%a %H:%M}" for each in panel.times[:2])
         raise InputError(
             f"No step of the data falls at {issue}; the first are at {stamps}. Name one that does.",

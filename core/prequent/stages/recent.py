@@ -22,10 +22,13 @@ class Recent(Wrapper):
     def check(self, task: Task) -> None:
         super().check(task)
         if isinstance(self.span, int) and self.span < task.longest:
-            try:
-                super().check(for_lengths(task, np.array([self.span])))
-            except InputError as error:
-                raise InputError([*error.pieces, " Or lengthen `train`."], ("train",)) from None
+            self._check_span(for_lengths(task, np.array([self.span])))
+
+    def _check_span(self, task: Task) -> None:
+        try:
+            super().check(task)
+        except InputError as error:
+            raise InputError([*error.pieces, " Or lengthen `train`."], ("train",)) from None
 
     def fit(self, histories: Histories, context: Context) -> State:
         panel, origins = histories.panel, histories.origins
@@ -45,7 +48,10 @@ class Recent(Wrapper):
             firsts = read[np.minimum(read.searchsorted(firsts), read.searchsorted(origins + 1) - 1)]
         recent = panel.stretches(firsts, origins + 1 - firsts)
         latest = Histories.first(recent, recent.lengths, histories.context)
-        return None, Member.fit(self.inner, latest.facing(for_lengths(latest.task, recent.lengths)))
+        task = for_lengths(latest.task, recent.lengths)
+        if isinstance(self.span, str) and task.longest < histories.lengths.max():
+            self._check_span(task)
+        return None, Member.fit(self.inner, latest.facing(task))
 
     def settled(self, state: State) -> dict[str, Any]:
         return {"train": self.span}

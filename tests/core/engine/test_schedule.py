@@ -198,3 +198,26 @@ def test_a_live_forecast_names_the_newest_reading_that_a_cleaner_dropped():
         said = []
         fitted.forecast(frame.assign(y=[*frame["y"][:-1], value]), on_event=said.append)
         assert any("77.25" in getattr(each, "text", "") for each in said) == named
+
+
+def opening_hours():
+    frame = hourly(days=100)
+    return frame[frame["t"].dt.hour.between(9, 16) & (frame["t"].dt.day_of_week < 5)]
+
+
+def test_a_closed_day_has_no_daily_issue():
+    frame, run = opening_hours(), run_of("naive", issue="16:00")
+    assert set(own(prequent.backtest(run, frame))["origin"].dt.hour) == {16}
+    ahead = prequent.fit(run, frame).forecast(frame[frame["t"] < "2014-06-02 12:00"])
+    assert ahead["time"][0] == pd.Timestamp("2014-06-02 09:00", tz=ZONE)
+
+
+def test_a_weekday_alone_is_that_days_first_step():
+    found = own(prequent.backtest(run_of("naive", issue="Mon"), opening_hours()))
+    assert set(found["origin"].dt.strftime("%a %H:%M")) == {"Mon 09:00"}
+
+
+def test_a_duration_too_short_to_train_on_is_named():
+    run = run_of({"model": "ridge", "window": 10, "train": "5d"})
+    with pytest.raises(prequent.IncompleteError, match="lengthen `train`"):
+        prequent.backtest(run, daily(weekly_wave()))
