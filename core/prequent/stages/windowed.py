@@ -86,11 +86,13 @@ class Windowed(Leaf):
             task=task, model=model, strategy=strategy, design=self.design.prepared(task)
         )
         if (needed := ready.reads + task.horizon) > task.longest:
+            featured = ready.reads > max(self.split.depth(ready.design), ready.design.lag)
+            cause = "what the features read" if featured else "the window, the decomposer's span"
             raise InputError(
                 f"One training row takes {needed:,} steps ({ready.reads:,} of history and a "
                 f"horizon of {task.horizon:,}), but the training span has {task.longest:,}. "
-                "Shorten the window, the decomposer's span, the horizon or the test span.",
-                ("window",),
+                f"Shorten {cause}, the horizon or the test span.",
+                ("features" if featured else "window",),
             )
         return ready
 

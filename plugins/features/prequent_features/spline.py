@@ -36,8 +36,8 @@ class Spline(Feature):
         return {f"spline of {self.column}" if self.column else "spline": above}
 
     def _values(self, view: View) -> Floats:
-        ahead = view.ahead(self.column)
-        return view.past(self.column, 1) if ahead is None else ahead[:, view.steps - 1]
+        now, ahead = view.past(self.column, 1), view.ahead(self.column)
+        return now if ahead is None else np.hstack([now, ahead])[:, view.steps]
 
 
 @hookimpl

@@ -153,3 +153,16 @@ def test_a_feature_of_the_wrong_shape_is_blamed_by_name():
     run = run_of({"model": "ridge", "features": ["short"]})
     with pytest.raises(PluginError, match="short"):
         prequent.fit(run, daily(weekly_wave()), registry=registry_with(short=Short))
+
+
+def test_a_spline_bends_a_known_column_at_horizon_0():
+    heat = np.random.default_rng(0).uniform(0, 35, 300)
+    bent = {"model": "ridge", "features": [{"name": "spline", "column": "heat", "knots": [18]}]}
+    run = run_of(bent, horizon=0, data={"known": ["heat"]})
+    assert prequent.backtest(run, daily(abs(heat - 18), heat=heat)).score("f") < 0.01
+
+
+def test_a_lag_longer_than_the_data_blames_the_features():
+    run = run_of({"model": "ridge", "features": [{"name": "lags", "steps": [8760]}]})
+    with pytest.raises(InputError, match=r"f\.features: .* Shorten what the features read"):
+        prequent.backtest(run, daily(weekly_wave()))
