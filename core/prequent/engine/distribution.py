@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from prequent.arrays import Floats, Ints
+from prequent.arrays import Floats, Ints, Mask
 from prequent.contracts.forecast import Forecast
 from prequent.contracts.histories import Histories
 from prequent.contracts.interval import Distribution, Interval
@@ -105,7 +105,7 @@ def distributed(
                 ]
     if coherence:
         with interval.blamed():
-            for rows, paths in _coherent(
+            for rows, paths, unknown in _coherent(
                 coherence, waiting, histories, outcomes.forecast, wanted, limits
             ):
                 places = place_of[rows]
@@ -113,6 +113,7 @@ def distributed(
                     answers[place][:, places] = _answer(question, paths, task)
                 paths.sort()
                 quantiles[:, places] = _picked(paths, task)
+                quantiles[:, places[unknown]] = answers[:, 1:, places[unknown]] = np.nan
     for probability, each in zip(task.probabilities, quantiles, strict=True):
         if lacking := np.isnan(each).sum():
             histories.note(
@@ -183,8 +184,8 @@ def _coherent(
     point: Floats,
     wanted: Ints,
     limits: Limits,
-) -> Iterator[tuple[Ints, Floats]]:
-    """Each origin's rows, with `(series, steps, samples)` paths that add up."""
+) -> Iterator[tuple[Ints, Floats, Mask]]:
+    """Each origin's rows, `(series, steps, samples)` paths that add up, and which lack spread."""
     steps = len(histories.task.steps)
     size = max(1, _STEPS_AT_ONCE // steps)
     matcher = lru_cache(1)(lambda each, samples: coherence.coupling.matcher(each.names, samples))
@@ -192,18 +193,20 @@ def _coherent(
         samples = int(np.clip(_COHERENT_VALUES // (len(rows) * steps), *_COHERENT_PATHS))
         matched = matcher(hierarchy, samples)
         paths, parts = np.empty((len(rows), steps, samples)), limits.select(rows[: hierarchy.parts])
+        unknown = np.zeros(len(rows), bool)
         for served, distribution in blocks:
             first, stop = rows.searchsorted([served[0], served[-1] + 1]).tolist()
             for some in (slice(at, min(at + size, stop)) for at in range(first, stop, size)):
                 histories.context.checkpoint()
                 own = distribution.paths(served.searchsorted(rows[some]))
                 # A series too new to have a spread must not cost the others theirs.
+                unknown[some] = np.isnan(own).any(axis=(1, 2))
                 paths[some] = matched(
                     some, np.where(np.isnan(own), point[rows[some], :, None], own)
                 )
         for step in range(steps):
             paths[:, step] = hierarchy.summed(parts.rounded(parts.lifted(revised(paths[:, step]))))
-        yield rows, paths
+        yield rows, paths, unknown
 
 
 def _picked(ordered: Floats, task: Task) -> Floats:

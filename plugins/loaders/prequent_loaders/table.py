@@ -47,7 +47,7 @@ class Table(Loader):
         assembly.note_zeros(placed, notes)
         if needs_target:
             assembly.note_gaps(panel, notes)
-        if horizon:
+        if horizon and not data.totals:
             assembly.note_ended(panel, notes)
         if horizon and not data.known:
             assembly.note_unread_ends(placed.records, data.target, notes)

@@ -173,3 +173,18 @@ def test_a_reconciler_of_the_wrong_shape_is_blamed_by_name():
         prequent.fit(
             summed(reconcile="keeper"), sales(), registry=registry_with(keeper=Keeper)
         ).forecast()
+
+
+def test_a_part_that_stopped_is_not_said_to_be_forecast_from_its_own_end():
+    told = notes(prequent.backtest(summed("naive"), sales()[:-30]))
+    assert "have stopped, and count as 0" in told
+    assert "forecast from there" not in told
+
+
+def test_a_new_item_that_has_not_moved_has_no_quantile_and_the_others_keep_theirs():
+    frame, run = sales(), summed(horizon=2, quantiles=[0.95], questions={"q": {"total": 2}})
+    newer = pd.concat([frame, frame[-1:].assign(item="gin", y=5)])
+    fitted = prequent.fit(run, frame)
+    for table in (fitted.forecast(newer), fitted.answers(newer)):
+        assert set(table["series"][table["q0.95"].isna()]) == {"south/gin", "*/gin"}
+        assert table["forecast"].notna().all()
