@@ -129,7 +129,10 @@ class Fitted:
     def read(self, data: Frame | Paths, on_event: Callable[[Event], None] | None = None) -> Panel:
         """Newer data on the training's clock, without totals, and past the target's last row."""
         spec = self.data.model_copy(update={"totals": ()})
-        return self._loaded(spec, 0, data, Journal(self._registry, on_event))
+        # Only above horizon 0 do a series' zeros run on to the table's last date.
+        horizon = self.task.horizon if self._layout.gaps == "zero" and len(self._ends) > 1 else 0
+        panel = self._loaded(spec, horizon, data, Journal(self._registry, on_event))
+        return replace(panel, lengths=panel.lengths + horizon, horizon=0)
 
     def profile(self) -> pd.DataFrame | None:
         """The training data, `profiled`. A file from before format 3 has none."""

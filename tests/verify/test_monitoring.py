@@ -301,3 +301,14 @@ def test_a_real_river_passes_until_its_sensors_fail(data_dir):
     assert "DO_mg stuck" in failures(fitted, spoilt(frame, "DO_mg", 6.5, -200))
     fahrenheit = spoilt(frame, "Temp_degC", 1.8 * frame["Temp_degC"] + 32, -200)
     assert "DO_mg range" in failures(fitted, fahrenheit)
+
+
+def test_an_item_with_no_order_lately_is_not_stale():
+    days, random = pd.date_range("2024-01-01", periods=230), np.random.default_rng(0)
+    slow = days[:220][random.random(220) < 0.1]
+    lines = panel(
+        fast=pd.DataFrame({"t": days, "y": 1 + random.poisson(5, len(days))}),
+        slow=pd.DataFrame({"t": slow, "y": 1}),
+    )
+    run = run_of("tsb", data={"series": "s", "frequency": "D", "resample": "sum"})
+    assert failures(prequent.fit(run, lines[lines["t"] < days[200]]), lines) == {}
