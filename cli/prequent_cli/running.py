@@ -18,6 +18,7 @@ from prequent import (
     FittedTargets,
     Host,
     IncompleteError,
+    InputError,
     Note,
     PrequentError,
     Result,
@@ -108,7 +109,7 @@ def carry_out(
                 check_place(out / name, *data_files(study.run))
             study.check()
             if live:
-                study.check_future()
+                _check_future(study)
             until_written.enter_context(claimed(out, [*names, *extra(study.run, out)]))
             until_written.enter_context(deferred(cancel))
             findings = _backtest(study, started)
@@ -119,6 +120,16 @@ def carry_out(
         findings.fail("The run was cancelled as it ended, and its results are whole.", True)
     if findings.error:
         raise findings.error
+
+
+def _check_future(study: Study) -> None:
+    try:
+        study.check_future()
+    except InputError as error:
+        other = " To score without forecasting, give a run file to `prequent backtest`."
+        fuller = InputError([*error.pieces, other], error.key)
+        fuller.place = error.place
+        raise fuller from None
 
 
 def _backtest(study: Study, started: float) -> Findings:

@@ -151,3 +151,12 @@ def test_a_target_that_fails_costs_nothing_of_the_other(prequent, monkeypatch):
     assert prequent("fit run.yaml --out m")[0] == 1
     assert not Path("m").exists()
     assert set(library.load("m-incomplete").forecast("data.csv")["target"]) == {"z"}
+
+
+def test_a_run_that_lacks_the_future_of_a_known_column_points_to_backtest(prequent):
+    Path("run.yaml").write_text(RUN.replace("[y, z]", "y, known: [z]"))
+    code, _, err = prequent("run run.yaml")
+    assert code == 2
+    assert "'z' has no value" in err
+    assert "`prequent backtest`" in err
+    assert prequent("backtest run.yaml")[0] == 0
