@@ -75,6 +75,8 @@ def overall_loss(metric: Part[Metric], outcomes: Outcomes) -> float:
 def all_scores(metrics: Sequence[Part[Metric]], outcomes: Outcomes) -> dict[str, Score]:
     """Where several would share a name, each is listed with the options that it was given."""
     found = [(metric, *each) for metric in metrics for each in scores(metric, outcomes).items()]
+    if len(named := {label: score for _, label, score in found}) == len(found):
+        return named
     owners: dict[str, set[object]] = {}
     for metric, label, _ in found:
         owners.setdefault(label, set()).add(identity(metric))
