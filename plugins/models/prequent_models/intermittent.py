@@ -29,6 +29,9 @@ class Intermittent(HistoryModel):
         # A gap is no evidence of demand or of its absence, so it is cut out.
         real = np.flatnonzero(~np.isnan(flat.readings))
         demand = flat.readings[real]
+        if (histories.task.range or (None,))[0] == 0 and (demand < 0).any():
+            histories.note("A negative reading counts as no demand, as `data.range` starts at 0.")
+            demand = demand.clip(0)
         starts, stops = np.searchsorted(real, flat.starts), np.searchsorted(real, flat.stops)
         cuts = np.flatnonzero(np.diff(starts // _ROWS_AT_ONCE)) + 1
         blocks = zip(np.split(starts, cuts), np.split(stops, cuts), strict=True)
@@ -38,7 +41,8 @@ class Intermittent(HistoryModel):
         failed = first < stops
         reasons = {
             name: f"It forecasts demand, which cannot be negative, but the reading at "
-            f"{flat.times[real[row]]} is {demand[row]:g}. Set returns to 0, or use another model."
+            f"{flat.times[real[row]]} is {demand[row]:g}. To count such returns as 0, set "
+            "`data.range` to [0, null]; or use another model."
             for name, row in dict(
                 zip(histories.select(failed).series, first[failed], strict=True)
             ).items()

@@ -83,6 +83,18 @@ def test_a_negative_reading_is_refused_with_its_time(tried, model):
         tried(model, values)
 
 
+def test_a_range_from_0_counts_a_return_as_no_demand():
+    values = demand(60)
+    values[55] = -2
+    run = prequent.Run(
+        data={"target": "y", "range": [0, None]}, horizon=1, forecasters={"f": "tsb"}
+    )
+    returned, zero = (
+        prequent.fit(run, pd.DataFrame({"y": each})).forecast() for each in (values, values.clip(0))
+    )
+    pd.testing.assert_frame_equal(returned, zero)
+
+
 def test_a_return_costs_only_its_own_series_and_a_new_item_is_served():
     frame = pd.DataFrame({"item": np.repeat(list("abc"), 40), "t": [*range(40)] * 3})
     frame["y"] = demand(120)
