@@ -84,7 +84,7 @@ def pipeline():
 
 
 def with_chronos(task, data):
-    """The library itself, as its authors ran it: whole histories, 100 series informing each other."""
+    """The library, as its authors ran it: whole histories, 100 series informing each other."""
     known, past = (scorer().columns(task, role) for role in ("known", "past"))
     horizon, tables = int(task["horizon"]), []
 
@@ -107,7 +107,9 @@ def with_chronos(task, data):
         )
         table = pd.DataFrame(np.concatenate(found).reshape(-1, len(DECILES)), columns=COLUMNS)
         steps = np.tile(np.arange(1, horizon + 1), len(seen))
-        tables.append(table.assign(series=np.repeat(list(seen), horizon), window=window, step=steps))
+        tables.append(
+            table.assign(series=np.repeat(list(seen), horizon), window=window, step=steps)
+        )
     return pd.concat(tables).assign(forecast=lambda table: table["q0.5"])
 
 

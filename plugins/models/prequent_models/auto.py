@@ -29,7 +29,7 @@ _MOST_FORECASTS = 100_000
 _ORIGINS_FOR_ALSO = 48
 _FORECASTS_FOR_ALSO = 512
 """What is added may be slow, so it gets a thinner backtest: the larger of these two."""
-_CLEARLY = 0.8
+_CLEARLY = 0.5
 """Quantiles narrow once the blend's error is below this share of their own model's."""
 
 

@@ -80,7 +80,8 @@ def added(written: str | dict[str, Any], context: Context) -> Candidate:
     keys = spec.model_dump(exclude_unset=True, exclude={"model"})
     keys["pool"] = model.pooled if spec.pool is None else spec.pool
     trust = 2 * (STEPWISE.trust if spreads else 1)
-    return Candidate(spec.model.name, spec.model.model_dump(), keys, 1, trust, spreads, named=True)
+    name = spec.model.name
+    return Candidate(name, {"name": name, **spec.model.options}, keys, 1, trust, spreads, True)
 
 
 def _nowcasters(rows: int) -> list[Candidate]:

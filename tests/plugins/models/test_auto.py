@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import prequent
-from prequent_models.auto import trimmed_mean
+from prequent_models.auto import Auto, trimmed_mean
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -83,3 +83,80 @@ def test_a_model_that_is_not_there_is_left_out_and_named():
     notes = " ".join(map(str, prequent.backtest(run, frame, registry=registry).notes))
     assert "left out stepwise" in notes
     assert "auto chose" in notes
+
+
+class Squares(prequent.HistoryModel):
+    """Knows the rule behind `SQUARES`, which no smoother does."""
+
+    def predict(self, state, histories):
+        return (histories.lengths[:, None] - 1.0 + np.array(histories.task.steps)) ** 2 % 101
+
+
+SQUARES = pd.DataFrame({"t": np.arange(90), "y": np.arange(90.0) ** 2 % 101})
+
+
+def with_squares(model):
+    registry = prequent.Registry()
+    registry.add("squares", Squares)
+    run = prequent.Run(
+        data={"time": "t", "target": "y"},
+        horizon=2,
+        forecasters={"it": {"model": model}},
+        levels=[80],
+    )
+    return prequent.fit(run, SQUARES, registry=registry), registry
+
+
+def test_a_better_forecaster_under_also_takes_over_and_is_saved_with_it(tmp_path):
+    fitted, registry = with_squares({"name": "auto", "also": ["squares"]})
+    fitted.save(tmp_path / "f")
+    forecast = prequent.load(tmp_path / "f", registry=registry).forecast(SQUARES)
+    np.testing.assert_allclose(forecast["forecast"], np.array([90, 91]) ** 2 % 101, atol=1e-3)
+    assert (forecast["hi_80"] - forecast["lo_80"]).max() < 0.1
+
+
+def test_a_mistake_under_also_is_located():
+    with pytest.raises(prequent.InputError, match="ridge") as caught:
+        with_squares({"name": "auto", "also": ["theta", "rigde"]})
+    assert caught.value.key[:5] == ("forecasters", "it", "model", "also", 1)
+
+
+def test_mostly_zeros_get_their_mean_unless_the_metric_is_absolute(tried):
+    frame = panel([80] * 8).assign(y=4.0 * (noise(640) > 0.84))
+    usual = tried("auto", frame, horizon=2, data={"series": "s"})
+    assert usual.forecast.mean() == pytest.approx(frame["y"].mean(), rel=0.25)
+    assert "imapa" in usual.notes
+    absolute = tried("auto", frame, horizon=2, data={"series": "s"}, metrics=["mae"])
+    assert absolute.forecast.mean() < 0.1 * frame["y"].mean()
+
+
+def test_a_new_item_with_ten_days_gets_the_week_that_the_others_have():
+    days = pd.date_range("2024-01-01", periods=105)
+    week = np.where(days.day_of_week > 4, 30.0, 10.0)
+    frame = pd.concat(
+        pd.DataFrame({"s": str(k), "t": days, "y": week * (1 + k / 5) + noise(105, k)})
+        for k in range(6)
+    )
+    frame = pd.concat([frame, pd.DataFrame({"s": "new", "t": days, "y": week})[-10:]])
+    run = prequent.Run(data={"time": "t", "target": "y", "series": "s"}, horizon=7)
+    forecast = prequent.fit(run, frame).forecast().query("series == 'new'")
+    np.testing.assert_allclose(forecast["forecast"], week[:7], atol=5)
+
+
+def test_after_a_gap_the_right_steps_are_forecast(tried):
+    outcome = tried("auto", panel([90]), horizon=2, gap=3, season=6)
+    assert outcome.mae < 0.15
+
+
+def test_its_own_quantiles_cover_and_cost_no_further_fits(monkeypatch):
+    fits, fit = [], Auto.fit
+    monkeypatch.setattr(Auto, "fit", lambda *given: fits.append(1) or fit(*given))
+    run = prequent.Run(
+        data={"time": "t", "target": "y", "series": "s"},
+        horizon=2,
+        backtest={"test": 60},
+        levels=[80],
+    )
+    rows = prequent.backtest(run, panel([160] * 4)).forecasts.query("forecaster == 'auto'")
+    assert 0.74 < rows["actual"].between(rows["lo_80"], rows["hi_80"]).mean() < 0.9
+    assert len(fits) == 1

@@ -16,6 +16,8 @@ class Sample(NamedTuple):
     """`(n, inputs)`."""
     targets: Singles
     """`(n,)`: each reading's distance from the first guess, in usual errors."""
+    sunk: Singles
+    """The same, but with readings at the floor put below it: quantiles there then clip to it."""
     weights: Singles
     folds: Singles
     """`(n,)`: which network holds each row out."""
@@ -23,6 +25,9 @@ class Sample(NamedTuple):
     """`(inputs,)`: those that are not always 0."""
     readings: int
     """How many there were to draw from."""
+
+    def aimed(self, mean: bool) -> Singles:
+        return self.targets if mean else self.sunk
 
     def held(self, fold: int) -> Mask:
         """The rows of a fold, unless that would leave none to learn from."""

@@ -13,6 +13,7 @@ YEAR = 365.25
 _MOST_COLUMNS = 64
 _MOST_PAST = 16
 _SERIES_FOR_SIZES = 10
+_ZEROS = 0.05
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Design:
     longest: int
     unit: float
     """The usual change in a step, where there are series enough to compare sizes. Otherwise 0."""
+    floored: bool
+    """Whether readings are often 0, and never below."""
     swing: float
     """The usual change in a step, as a share of a series' size."""
 
@@ -53,6 +56,7 @@ class Design:
             calendar = [name for name, held in holds.items() if held]
             year = year if 40 < year < length / 1.2 else 0.0
         rows = ranges(training.starts, training.lengths)
+        readings = training.values[rows, 0]
         later = ranges(training.starts + 1, training.lengths - 1)
         changes = np.nan_to_num(training.values[later] - training.values[later - 1])
         moves = np.nan_to_num(training.known[later] - training.known[later - 1])
@@ -72,6 +76,7 @@ class Design:
             static_scales=_scales(training.static),
             longest=int(training.lengths.max()),
             unit=float(np.median(sizes)) if len(sizes) >= _SERIES_FOR_SIZES else 0.0,
+            floored=bool((readings == 0).mean() > _ZEROS and not (readings < 0).any()),
             swing=float(np.median(swings)) if len(swings) else 0.0,
         )
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from prequent import Floats, Ints
+from prequent_models.stepwise.kernels import recent_error
 from prequent_models.stepwise.running import Running, Season, cycles_back, or_zero
 
 
@@ -56,11 +57,12 @@ class Guess:
         """Near and far: at each row, the recent error of the best rule."""
         for ahead in (1, lead):
             rate = min(0.02, 0.25 / max(ahead, seasons[0].cycle if seasons else 1))
-            naive = np.abs(values - running.before(self._last, ahead))
+            naive = running.mean(np.abs(values - running.before(self._last, ahead)), rate)
             errors = np.empty((len(self._rules), len(values)))
             for into, rule in zip(errors, self._rules, strict=True):
-                misses = np.abs(values - rule.made(running, ahead))
-                into[:] = running.mean(np.where(np.isnan(misses), naive, misses), rate)
+                into[:] = recent_error(
+                    values - rule.made(running, ahead), naive, running.ages, rate
+                )
             least = errors.min(axis=0)
             weights = np.divide(least, errors, out=np.ones(errors.shape), where=errors > 0)
             for _ in range(3):

@@ -67,6 +67,9 @@ class Inputs:
         self._changes = values - running.before(self._levels[0], 1)
         self.usual = or_zero(running.mean(np.abs(self._changes)))
         """`(rows,)`: the mean absolute change so far."""
+        signed = running.mean(panel.values[:, 0] < 0) > 0
+        self.floors = np.where(signed | (not design.floored), -np.inf, 0)
+        """`(rows,)`: the least that is forecast."""
         self._seasons = [Season(running, values, cycle) for cycle in design.cycles]
         self._lead = max(2, (panel.horizon + 1) // 2)
         self._guess = Guess(running, values, self._levels, self._seasons, self._lead)

@@ -27,6 +27,23 @@ def smoothed(values: Floats, ages: Ints, rate: float, lag: int) -> Floats:
 
 
 @kernel
+def recent_error(misses: Floats, usual: Floats, ages: Ints, rate: float) -> Floats:
+    """The smoothed size of a rule's misses. While they are few, it is drawn to the `usual` one."""
+    errors, mean, count = np.empty(len(misses)), 0.0, 0
+    for row in range(len(misses)):
+        if ages[row] == 0:
+            mean, count = 0.0, 0
+        if not np.isnan(misses[row]):
+            count += 1
+            mean += max(rate, 1 / count) * (abs(misses[row]) - mean)
+        errors[row] = mean
+        if count < 100:
+            doubt = (1 - count / 100) * 4 / (4 + count)
+            errors[row] = max(mean, doubt * usual[row] / 2) ** (1 - doubt) * usual[row] ** doubt
+    return errors
+
+
+@kernel
 def adam(weights: Singles, slopes: Singles, moments: Singles, rates: Singles) -> None:
     """One step in place. `rates` are those of learning and decay, and the bias correction."""
     first, second = moments[0], moments[1]

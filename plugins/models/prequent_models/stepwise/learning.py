@@ -20,6 +20,7 @@ _LONGEST = 100_000
 _READINGS_AT_ONCE = 2**17
 _ROWS_AT_ONCE = 2**13
 _SERIES_FOR_FOLDS = 30
+_SINK = 0.5
 _TREES = 0.25
 """Their share in the point forecast, before any evidence."""
 _READINGS_FOR_SHARE = 1000
@@ -50,7 +51,7 @@ def _share(state: State, sample: Sample) -> float:
     means, layers = network.predict(first, sample.inputs[held])
     values, shares = means if state["mean"] else layers[:, MEDIAN], np.linspace(0, 0.6, 7)
     shifts = np.outer(shares, trees.predict(state["trees"], sample.inputs[held]) - values)
-    losses = np.abs(sample.targets[held] - values - shifts) ** (1 + state["mean"])
+    losses = np.abs(sample.aimed(state["mean"])[held] - values - shifts) ** (1 + state["mean"])
     # The other networks would have made up for some of what the trees did.
     best = 0.8 * shares[np.argmin(losses @ sample.weights[held])]
     return float(best + (_TREES - best) / (1 + sample.readings / _READINGS_FOR_SHARE))
@@ -70,10 +71,13 @@ def forecast(state: State, histories: Histories) -> Forecast:
         if state["trees"] is not None:
             shift = state["share"] * (trees.predict(state["trees"], found) - values)
             values, layers = values + shift, layers + (not state["mean"]) * shift[:, None]
-        point[rows] = (guess + error * values).reshape(-1, len(steps))
+        floor = inputs.floors[origins].repeat(len(steps))
+        point[rows] = np.maximum(guess + error * values, floor).reshape(-1, len(steps))
         if wanted:
             layers = guess[:, None] + error[:, None] * read_off(layers, GRID, wanted)
-            quantiles[rows] = layers.reshape(-1, len(steps), len(wanted))
+            quantiles[rows] = np.maximum(layers, floor[:, None]).reshape(
+                -1, len(steps), len(wanted)
+            )
 
     size = max(1, _ROWS_AT_ONCE // len(steps))
     for first, panel in _parts(histories.panel):
@@ -114,7 +118,7 @@ def _sample(
     """
     horizon, rows = context.task.horizon, ranges(training.starts, training.lengths)
     ages, lengths = training.offsets(rows), training.lengths.repeat(training.lengths)
-    odds = ages / lengths**1.5 * (ages > 1) * ~np.isnan(training.values[rows, 0])
+    odds = (ages + lengths / 5) / lengths**1.5 * (ages > 1) * ~np.isnan(training.values[rows, 0])
     if not (readings := int(np.count_nonzero(odds))):
         return None
     count = min(_MOST_ROWS, readings * min(horizon + 1, 10))
@@ -134,14 +138,15 @@ def _sample(
             kept = (error > 0) & (usual + design.unit > 0) & ~np.isnan(guess)
             misses = ((panel.values[own, 0] - guess)[kept] / error[kept]).clip(-1e6, 1e6)
             sizes = error[kept] / np.where(usual > 0, usual, design.unit)[kept]
-            columns = (found[kept], misses, sizes, folds[some][kept])
+            sunk = misses - _SINK * design.floored * (panel.values[own[kept], 0] == 0)
+            columns = (found[kept], misses, sunk, sizes, folds[some][kept])
             pieces.append([column.astype(np.float32, order="C") for column in columns])
-    given, wanted, heft, parts = (np.concatenate(each) for each in zip(*pieces, strict=True))
+    given, wanted, sunk, heft, parts = (np.concatenate(each) for each in zip(*pieces, strict=True))
     if len(wanted) < 2:
         return None
     # A miss counts by its size in the series' own units, as it does in a score.
     heft = (heft / np.median(heft)).clip(0.25, 4)
-    return Sample(given, wanted, heft, parts, given.any(axis=0), readings)
+    return Sample(given, wanted, sunk, heft, parts, given.any(axis=0), readings)
 
 
 def _folds(training: Panel, rows: Ints) -> Floats:

@@ -37,7 +37,7 @@ def fit(
     """Each network holds out one fold. Together those say when to stop, and how far to widen."""
     networks = [_Network(sample, *each, mean) for each in enumerate(random.spawn(count))]
     held = np.concatenate([each.held for each in networks])
-    targets, weights = sample.targets[held], sample.weights[held]
+    targets, weights = sample.sunk[held], sample.weights[held]
     most = int(np.clip(_MOST_EPOCHS * sample.readings // _BATCH, 100, _MOST_STEPS))
     least, step, waited = np.inf, 0, 0
     while step < most and waited < _PATIENCE:
@@ -53,22 +53,25 @@ def fit(
     losses += losses[:, ::-1]
     losses += losses.mean(axis=1, keepdims=True)
     widening = _WIDENINGS[losses.argmin(axis=0)] if len(held) else np.ones(len(GRID))
-    return {"layers": kept, "widening": widening * doubt(sample.readings)}
+    return {
+        "layers": kept,
+        "widening": widening * _doubt(sample.readings / (context.task.horizon + 4)),
+    }
 
 
 def predict(state: State, inputs: Floats | Singles) -> tuple[Floats, Floats]:
     """`(n,)` means and `(n, len(GRID))` quantiles. A state of None stands for no training."""
     if state is None:
-        found, widening = np.tile(_START, (len(inputs), 1)).astype(np.float64), doubt(0)
+        found, widening = np.tile(_START, (len(inputs), 1)).astype(np.float64), _doubt(0)
     else:
         found = np.mean([_forward(each, inputs)[2] for each in state["layers"]], axis=0) + _START
         widening = state["widening"]
     return found[:, -1], np.sort(_widened(np.sort(found[:, :-1]), widening))
 
 
-def doubt(readings: int) -> Floats:
-    """How much wider each quantile is when the spread rests on few readings, as in Student's t."""
-    return np.asarray(1 + (normal_scores(GRID) ** 2 + 1) / (4 * (2 + readings / 4)))
+def _doubt(looks: float) -> Floats:
+    """How much wider each quantile is after so few independent errors, as in Student's t."""
+    return np.asarray(1 + (normal_scores(GRID) ** 2 + 1) / (3 * (1 + looks)))
 
 
 def _widened(quantiles: Floats, factors: Floats) -> Floats:
@@ -110,9 +113,10 @@ class _Network:
             one, other = random.integers(_DRAWS, size=2)
             inputs = sample.inputs[chosen] + self._noise[one : one + _BATCH]
             first, second, found = _forward(self._layers, inputs, self._masks[other:][:_BATCH])
-            misses = found + _START - sample.targets[chosen, None]
-            pulls = (misses > 0) - _SHARES
-            pulls[:, -1] = self._mean * misses[:, -1].clip(-_LARGEST_MISS, _LARGEST_MISS)
+            found += _START
+            pulls = (found > sample.sunk[chosen, None]) - _SHARES
+            misses = found[:, -1] - sample.targets[chosen]
+            pulls[:, -1] = self._mean * misses.clip(-_LARGEST_MISS, _LARGEST_MISS)
             pulls *= sample.weights[chosen, None]
             _backward(self._layers, self._slopes, inputs, first, second, pulls)
             rate = _RATE * min(step / 30, 1)

@@ -29,7 +29,7 @@ def fit(sample: Sample, mean: bool, random: np.random.Generator, context: Contex
             into += values > edge
     # Pseudo-Huber loss: squared within this many usual errors, and absolute beyond.
     bend, every = 10 if mean else 0.2, max(2, count // _ROWS_FOR_SPLITS)
-    misses, trees, counted = sample.targets.copy(), [], sample.weights * ~sample.held(0)
+    misses, trees, counted = sample.aimed(mean).copy(), [], sample.weights * ~sample.held(0)
     for _ in range(int(np.clip(1.5 * sample.readings**0.5, 20, _MOST_ROUNDS))):
         context.checkpoint()
         weights = counted * max(bend, 1) / np.sqrt(misses**2 + bend**2)
