@@ -113,8 +113,12 @@ class Arima(Rolling):
         if rows.known.shape[1] != table["effects"].shape[1]:
             raise InputError("The `known` columns are not those that it was fitted to.")
         fits, orders = plain(table["fits"]).view(FIT).ravel(), plain(table["orders"], np.int64)
-        rest = (plain(table.get(key, ())) for key in ("arma", "effects", "variance"))
-        roll(rows.readings, rows.known, passes, rows.stops, fits, orders, *rest, into)
+        arma, effects, noise = (
+            plain(table.get(key, ())) for key in ("arma", "effects", "variance")
+        )
+        roll(
+            rows.readings, rows.known, passes, rows.stops, fits, orders, arma, effects, noise, into
+        )
 
     def tabled(self, saved: State) -> Table:
         p, d, q, P, D, Q, period, constant = saved["orders"]
@@ -136,8 +140,9 @@ class Arima(Rolling):
     def is_whole(self, table: Table, count: int) -> bool:
         fits, orders, arma = table["fits"], table["orders"], table["arma"]
         return bool(
-            (fits.shape, orders.shape) == ((count, len(FIT)), (count, len(Orders._fields)))
-            and len(arma) == len(table["effects"]) == len(table.get("variance", arma)) == count
+            (fits.shape, orders.shape) == ((count, FIT.itemsize // 8), (count, len(Orders._fields)))
+            and len(arma) == len(table["effects"]) == count
+            and table.get("variance", fits[:, 0]).shape == (count,)
             and ((fits[:, 3] >= 1) & (fits[:, 3] < 2**31)).all()
             and all(
                 min(each) >= 0

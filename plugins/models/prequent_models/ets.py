@@ -100,8 +100,8 @@ def _numbers(errors: Any, trends: Any, seasons: Any, period: int) -> dict[str, A
 
 def _shares(squares: Floats, count: Ints, estimates: Floats, tried: Any) -> Floats:
     """Akaike's weights, at half their sharpness: one-step errors say little about later steps."""
-    aicc = count * np.log(np.maximum(squares / count, 1e-24))
-    aicc += 2 * estimates * count / np.maximum(count - estimates - 1, 1e-3)
+    misfit = np.log(np.maximum(squares / count, 1e-24))
+    aicc = count * (misfit + 2 * estimates / np.maximum(count - estimates - 1, 1e-3))
     aicc = np.where(tried, np.fmin(aicc, 1e300), math.inf)
     shares: Floats = np.exp((aicc.min(axis=1, keepdims=True) - aicc) / 4)
     return shares * (shares >= _LEAST_SHARE)

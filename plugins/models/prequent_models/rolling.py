@@ -99,7 +99,9 @@ class Rolling(HistoryModel):
             "since": histories.panel.instants[starts[fitted]],
             "most": most,
             # A lone fit serves whichever series the core hands it.
-            "series": {names[each]: row for row, each in enumerate(fitted)} if why[1:] else None,
+            "series": {names[each]: row for row, each in enumerate(fitted.tolist())}
+            if why[1:]
+            else None,
             "unfitted": {name: each for name, each in zip(names, why, strict=True) if each},
         }
 
@@ -154,7 +156,7 @@ class Rolling(HistoryModel):
 
 def plain(array: Any, dtype: type = np.float64) -> Any:
     """numba would compile a kernel anew for an array that is read-only or strided."""
-    return np.require(array, dtype, "CW")
+    return np.require(array, dtype, ["C", "W"])
 
 
 def _blocks(items: Ints, sizes: Ints, size: int) -> list[Ints]:
@@ -189,6 +191,5 @@ def _passes(state: State, histories: Histories, rows: Rows, fits: Ints) -> Ints:
         firsts, ends = np.where(unread, before, firsts), np.where(unread, before, ends)
     passes = np.column_stack([fits, firsts, np.maximum(ends, firsts + 1)])
     edges = np.flatnonzero(np.diff(passes, axis=0, prepend=-2, append=-2).any(axis=1))
-    return plain(np.column_stack([passes[edges[:-1]], edges[:-1], edges[1:]]), np.int64)[
-        fits[edges[:-1]] >= 0
-    ]
+    passes = np.column_stack([passes[edges[:-1]], edges[:-1], edges[1:]])
+    return np.ascontiguousarray(passes[passes[:, 0] >= 0], np.int64)
