@@ -1,42 +1,13 @@
 """A first guess: a blend of simple rules, in which those that lately erred least count most."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from prequent import Floats, Ints
 from prequent_models.stepwise.kernels import recent_error
-from prequent_models.stepwise.running import Running, Season, cycles_back, or_zero
-
-
-class Rule(NamedTuple):
-    """A level at the origin, a pattern from the last cycle, and a rise for each cycle since."""
-
-    level: Floats | None = None
-    pattern: Floats | None = None
-    rise: Floats | None = None
-    cycle: int = 1
-
-    def at(self, origins: Ints, steps: Ints, firsts: Ints) -> Floats:
-        back = cycles_back(steps, self.cycle)
-        found = np.zeros(len(origins)) if self.level is None else self.level[origins]
-        if self.pattern is not None:
-            rows = origins + steps - back
-            found += np.where(rows < firsts, np.nan, self.pattern[rows.clip(0)])
-        return found if self.rise is None else found + self.rise[origins] * (back // self.cycle)
-
-    def made(self, running: Running, lead: int) -> Floats:
-        """At each row, what it forecast for that row so many steps before."""
-        back = int(cycles_back(lead, self.cycle))
-        parts = (
-            (self.level, lead, 1),
-            (self.pattern, back, 1),
-            (self.rise, lead, back // self.cycle),
-        )
-        return np.asarray(
-            sum(k * running.before(each, lag) for each, lag, k in parts if each is not None)
-        )
+from prequent_models.stepwise.regression import Regression
+from prequent_models.stepwise.running import Rule, Running, Season, or_zero
 
 
 class Guess:
@@ -48,9 +19,13 @@ class Guess:
         values: Floats,
         levels: list[Floats],
         seasons: list[Season],
+        regressions: list[Regression],
         lead: int,
     ) -> None:
-        self._rules = list(_rules(running, values, levels, seasons))
+        self._rules: list[Rule | Regression] = [
+            *_rules(running, values, levels, seasons),
+            *regressions,
+        ]
         self._last, self._firsts = levels[0], running.firsts
         self._weights: list[Floats] = []
         self.errors: list[Floats] = []

@@ -9,6 +9,7 @@ import numpy as np
 from prequent import Floats, Ints, Panel
 from prequent_models.stepwise.design import DAY, YEAR, Design
 from prequent_models.stepwise.guess import Guess
+from prequent_models.stepwise.regression import Column, Regression
 from prequent_models.stepwise.running import RATES, Running, Season, cycles_back, or_zero
 
 _NEW = 2
@@ -72,10 +73,21 @@ class Inputs:
         """`(rows,)`: the least that is forecast."""
         self._seasons = [Season(running, values, cycle) for cycle in design.cycles]
         self._lead = max(2, (panel.horizon + 1) // 2)
-        self._guess = Guess(running, values, self._levels, self._seasons, self._lead)
+        known = [
+            (running.latest(panel.known[:, each]) - design.known_scales[0, each])
+            / design.known_scales[1, each]
+            for each in design.known
+        ]
+        cycle = (*design.cycles, 1)[0]
+        causes = [Column.of(running, each, cycle, self._lead) for each in known[:_DETAILED]]
+        fits = []
+        if causes:
+            target = Column.of(running, values, cycle, self._lead)
+            fits = [Regression(running, target, causes, 1 / k / max(cycle, 4)) for k in (8, 40)]
+        self._guess = Guess(running, values, self._levels, self._seasons, fits, self._lead)
         self._groups = [self._history(), *map(self._season, range(len(self._seasons)))]
         self._groups += [self._year()] if design.year else []
-        self._groups += [self._known()] if design.known else []
+        self._groups += [self._known(known, causes, fits)] if known else []
         self._groups += [*map(self._past, design.past), self._calendar(), self._series]
 
     def at(self, origins: Ints, steps: Ints) -> tuple[Floats, Floats, Floats]:
@@ -185,56 +197,28 @@ class Inputs:
 
         return inputs
 
-    def _known(self) -> Group:
+    def _known(self, columns: list[Floats], causes: list[Column], fits: list[Regression]) -> Group:
         """Each column, and what a running regression makes of its being higher than expected."""
-        running, design, horizon = self._running, self._design, self._panel.horizon
-        means, spreads = design.known_scales
-        columns = [
-            (running.latest(self._panel.known[:, each]) - means[each]) / spreads[each]
-            for each in design.known
-        ]
-        cycle, lead = (*design.cycles, 1)[0], self._lead
-        detailed = [*columns[:_DETAILED], self._values]
-        seasons = [Season(running, each, cycle, [min(0.1, 1 / cycle)]) for each in detailed]
-        *past, target = (
-            each
-            - running.before(season.levels[0], lead)
-            - or_zero(running.before(season.pattern, int(cycles_back(lead, cycle))))
-            for each, season in zip(detailed, seasons, strict=True)
-        )
-        causes = [np.where(np.isnan(target), np.nan, or_zero(each)) for each in past]
-        products = [
-            [
-                [running.mean(a * b, rate) for b in (*causes[: k + 1], target)]
-                for k, a in enumerate(causes)
-            ]
-            for rate in (1 / (cycles * max(cycle, 4)) for cycles in (8, 40))
-        ]
-        windows = [running.window(each, cycle if cycle > 1 else 4) for each in detailed[:-1]]
+        cycles, horizon = self._design.cycles, self._panel.horizon
+        cycle = (*cycles, 1)[0]
+        windows = [self._running.window(each.values, cycle if cycle > 1 else 4) for each in causes]
 
         def inputs(asked: Asked) -> Iterator[Floats]:
             now, then, last = asked.origins, asked.targets, asked.origins + horizon
+            place = (now, asked.steps, asked.firsts)
             for each in columns:
                 yield from (each[then], 2 * (each[then] - each[now]))
-            *expected, usual = (
-                each.levels[0][now] + or_zero(asked.seen(each.pattern, asked.alike(cycle)))
-                for each in seasons
-            )
-            surprises = np.array([a[then] - b for a, b in zip(columns, expected, strict=False)])
-            yield from 2 * surprises
-            for each, window, missed in zip(columns, windows, past, strict=False):
+            for cause, window in zip(causes, windows, strict=True):
+                each = cause.values
                 beside = [then - 1, np.minimum(then + 1, last), np.maximum(then - 3, asked.firsts)]
                 yield from (2 * (each[then] - each[rows]) for rows in beside)
-                for other in design.cycles:
+                for other in cycles:
                     yield 2 * (each[then] - asked.seen(each, asked.alike(other)))
                 for rows in (then, np.minimum(then + cycle // 2, last)):
                     yield 2 * (window[rows] - window[now])
-                yield from (window[now], 2 * missed[now])
-            origins, places = np.unique(now, return_inverse=True)
-            for each in products:
-                slopes = _slopes(each, origins, running.ages[origins])
-                effect = (slopes[places].T * or_zero(surprises)).sum(axis=0)
-                yield from (asked.change(effect), asked.level(usual + effect))
+                yield from (window[now], 2 * cause.missed[now], 2 * cause.surprise(*place))
+            for fit in fits:
+                yield from (asked.change(fit.effect(*place)), asked.level(fit.at(*place)))
 
         return inputs
 
@@ -287,15 +271,3 @@ def _waves(turns: Floats, count: int) -> Iterator[Floats]:
     first = np.exp(2j * np.pi * (turns % 1))
     for wave in np.cumprod(np.tile(first, (count, 1)), axis=0):
         yield from (wave.real, wave.imag)
-
-
-def _slopes(products: list[list[Floats]], origins: Ints, ages: Ints) -> Floats:
-    """`(origins, causes)`, from mean products of each cause with those before and the target."""
-    count = len(products)
-    gram, crossed = np.empty((len(origins), count, count)), np.empty((len(origins), count, 1))
-    for one, (*others, target) in enumerate(products):
-        crossed[:, one, 0] = or_zero(target[origins])
-        for other, each in enumerate(others):
-            gram[:, one, other] = gram[:, other, one] = or_zero(each[origins])
-        gram[:, one, one] = gram[:, one, one] * (1.02 + 5 / (ages + 1)) + 1e-6
-    return np.asarray(np.linalg.solve(gram, crossed)[:, :, 0])

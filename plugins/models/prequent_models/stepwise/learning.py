@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from prequent import Context, Floats, Forecast, Histories, Ints, Panel, State, ranges
-from prequent_models.grid import GRID, MEDIAN, read_off
+from prequent_models.grid import GRID, MEDIAN, normal_scores, read_off
 from prequent_models.stepwise import FOLDS, network, trees
 from prequent_models.stepwise.arrays import Sample
 from prequent_models.stepwise.design import Design
@@ -21,6 +21,12 @@ _READINGS_AT_ONCE = 2**17
 _ROWS_AT_ONCE = 2**13
 _SERIES_FOR_FOLDS = 30
 _SINK = 0.5
+_LOOKS = 5
+"""How many separate stretches of a step's length it takes to trust the learners halfway."""
+_SHARED = 0.1
+"""The correlation assumed between series on one clock, which caps what many of them can teach."""
+_UNTRAINED = 1.6
+"""The spread with nothing learned, in mean absolute errors. Normal errors would have 1.25."""
 _TREES = 0.25
 """Their share in the point forecast, before any evidence."""
 _READINGS_FOR_SHARE = 1000
@@ -40,6 +46,8 @@ def fit(training: Panel, cycles: list[int], networks: int, mean: bool, context: 
         ]
         state["networks"], state["trees"] = context.map(lambda job: job(), jobs)
         state["share"] = _share(state, sample)
+        shared = 0 if training.independent else _SHARED * (len(training.names) - 1)
+        state["evidence"] = sample.readings / (1 + shared)
     return state
 
 
@@ -65,12 +73,9 @@ def forecast(state: State, histories: Histories) -> Forecast:
 
     def predict(job: tuple[Inputs, slice, Ints]) -> None:
         inputs, rows, origins = job
-        found, guess, error = inputs.at(origins.repeat(len(steps)), np.tile(steps, len(origins)))
-        means, layers = network.predict(state["networks"], found)
-        values = means if state["mean"] else layers[:, MEDIAN]
-        if state["trees"] is not None:
-            shift = state["share"] * (trees.predict(state["trees"], found) - values)
-            values, layers = values + shift, layers + (not state["mean"]) * shift[:, None]
+        ahead = np.tile(steps, len(origins))
+        found, guess, error = inputs.at(origins.repeat(len(steps)), ahead)
+        values, layers = _corrections(state, found, ahead)
         floor = inputs.floors[origins].repeat(len(steps))
         point[rows] = np.maximum(guess + error * values, floor).reshape(-1, len(steps))
         if wanted:
@@ -89,6 +94,20 @@ def forecast(state: State, histories: Histories) -> Forecast:
                 predict, [(inputs, rows, histories.origins[rows] - first) for rows in chunks]
             )
     return Forecast(point, quantiles=quantiles if wanted else None)
+
+
+def _corrections(state: State, inputs: Floats, steps: Ints) -> tuple[Floats, Floats]:
+    """Of the first guess, in usual errors: `(n,)` points and `(n, len(GRID))` quantiles."""
+    untrained = _UNTRAINED * normal_scores(GRID)
+    if state["networks"] is None:
+        return np.zeros(len(steps)), np.tile(untrained, (len(steps), 1))
+    means, layers = network.predict(state["networks"], inputs)
+    values = means if state["mean"] else layers[:, MEDIAN]
+    shift = state["share"] * (trees.predict(state["trees"], inputs) - values)
+    layers = layers + (not state["mean"]) * shift[:, None]
+    # A span that is few horizons long shows one season or one trend, and teaches that it lasts.
+    trust = 1 / (1 + _LOOKS * (steps + 2) / state["evidence"])
+    return trust * (values + shift), untrained + trust[:, None] * (layers - untrained)
 
 
 def _parts(panel: Panel) -> Iterator[tuple[int, Panel]]:

@@ -60,13 +60,9 @@ def fit(
 
 
 def predict(state: State, inputs: Floats | Singles) -> tuple[Floats, Floats]:
-    """`(n,)` means and `(n, len(GRID))` quantiles. A state of None stands for no training."""
-    if state is None:
-        found, widening = np.tile(_START, (len(inputs), 1)).astype(np.float64), _doubt(0)
-    else:
-        found = np.mean([_forward(each, inputs)[2] for each in state["layers"]], axis=0) + _START
-        widening = state["widening"]
-    return found[:, -1], np.sort(_widened(np.sort(found[:, :-1]), widening))
+    """`(n,)` means and `(n, len(GRID))` quantiles."""
+    found = np.mean([_forward(each, inputs)[2] for each in state["layers"]], axis=0) + _START
+    return found[:, -1], np.sort(_widened(np.sort(found[:, :-1]), state["widening"]))
 
 
 def _doubt(looks: float) -> Floats:

@@ -1,6 +1,7 @@
 """Running means of a panel's columns. The value at a row rests on no later row."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -54,3 +55,32 @@ class Season:
         self.pattern = running.mean(self.around, 0.1, cycle)
         adjusted = values - or_zero(self.pattern)
         self.levels = [running.mean(adjusted, rate) for rate in rates]
+
+
+class Rule(NamedTuple):
+    """A level at the origin, a pattern from the last cycle, and a rise for each cycle since."""
+
+    level: Floats | None = None
+    pattern: Floats | None = None
+    rise: Floats | None = None
+    cycle: int = 1
+
+    def at(self, origins: Ints, steps: Ints, firsts: Ints) -> Floats:
+        back = cycles_back(steps, self.cycle)
+        found = np.zeros(len(origins)) if self.level is None else self.level[origins]
+        if self.pattern is not None:
+            rows = origins + steps - back
+            found += np.where(rows < firsts, np.nan, self.pattern[rows.clip(0)])
+        return found if self.rise is None else found + self.rise[origins] * (back // self.cycle)
+
+    def made(self, running: Running, lead: int) -> Floats:
+        """At each row, what it forecast for that row so many steps before."""
+        back = int(cycles_back(lead, self.cycle))
+        parts = (
+            (self.level, lead, 1),
+            (self.pattern, back, 1),
+            (self.rise, lead, back // self.cycle),
+        )
+        return np.asarray(
+            sum(k * running.before(each, lag) for each, lag, k in parts if each is not None)
+        )
