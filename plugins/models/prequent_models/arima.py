@@ -61,8 +61,6 @@ class Arima(Rolling):
     """`[p, d, q]`: autoregressive lags, differences and moving-average lags. By default chosen."""
     seasonal_order: tuple[Lags, Differences, Lags] | None = None
     """`[P, D, Q]`: the same, in seasons. By default chosen, or none if `order` is given."""
-    period: int | None = Field(None, ge=1, le=10_000)
-    """Steps in a season. By default the run's."""
 
     def prepare(self, task: Task) -> Self:
         seasonal = any(self.seasonal_order or ())
@@ -85,9 +83,6 @@ class Arima(Rolling):
             )
         return self
 
-    def season(self, task: Task) -> int:
-        return chosen_period(self.period, task)
-
     def estimated(self, rows: Rows, firsts: Ints, period: int, context: Context) -> Table:
         from prequent_models.statistical.integrated import estimate
 
@@ -99,6 +94,10 @@ class Arima(Rolling):
         fits, orders = np.zeros(count, FIT), np.zeros((count, len(low)), np.int64)
         fits["period"] = period if self.order is self.seasonal_order is None else 1
         arma, limits = np.zeros((count, sum(high[:4]))), np.tile([low, high], (count, 1, 1))
+        if self.order is self.seasonal_order is None:
+            # A mean fits a constant as well as a random walk does, but could never leave it.
+            still = ~np.logical_or.reduceat(np.abs(columns[0]) > 0, edges[:-1]) & (lengths > 1)
+            limits[still] = low._replace(d=1, constant=0)
         found, variance = estimate(columns, edges, limits, fits, orders, arma)
         effects, constant = found[:, :-1] / scales[1:].T, found[:, -1]
         fits["drift"] = constant * orders[:, 4:6].any(axis=1)

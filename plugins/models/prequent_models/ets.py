@@ -5,7 +5,6 @@ from itertools import product
 from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import Field
 
 from prequent import Context, Floats, Ints, State, Task, hookimpl
 from prequent_models.rolling import Rows, Table
@@ -32,15 +31,10 @@ class Ets(Smoothing):
     """No trend, a straight one, or one that levels off."""
     seasonal: Literal["auto", "none", "add", "mul"] = "auto"
     """No season, one that is added, or one that multiplies. `mul` needs positive readings."""
-    period: int | None = Field(None, ge=1, le=10_000)
-    """Steps in a season. By default the run's."""
 
     def prepare(self, task: Task) -> Self:
         chosen_period(self.period, task, "seasonal" if self.seasonal in ("add", "mul") else None)
         return self
-
-    def season(self, task: Task) -> int:
-        return chosen_period(self.period, task)
 
     def estimated(self, rows: Rows, firsts: Ints, period: int, context: Context) -> Table:
         from prequent_models.statistical.exponential import estimate

@@ -11,6 +11,7 @@ from statistics import NormalDist
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
+from pydantic import Field
 
 from prequent import (
     Context,
@@ -23,6 +24,7 @@ from prequent import (
     State,
     Task,
 )
+from prequent_models.seasons import chosen_period
 
 _MOST_READINGS = 30_000
 _ROWS_FITTED_AT_ONCE = 2**13
@@ -50,8 +52,8 @@ class Rolling(HistoryModel):
     batched: ClassVar[bool] = True
     restrained: ClassVar[bool] = True
 
-    @abstractmethod
-    def season(self, task: Task) -> int: ...
+    period: int | None = Field(None, ge=1, le=10_000)
+    """Steps in a season. By default the run's."""
 
     @abstractmethod
     def estimated(self, rows: Rows, firsts: Ints, period: int, context: Context) -> Table:
@@ -74,7 +76,7 @@ class Rolling(HistoryModel):
         """Whether a table from a file has the sizes that the kernels, which check none, rely on."""
 
     def fit(self, histories: Histories, context: Context) -> State:
-        period, rows = self.season(context.task), self._rows(histories)
+        period, rows = chosen_period(self.period, context.task), self._rows(histories)
         lengths, most = histories.lengths, max(_MOST_READINGS, 8 * period)
         starts = rows.stops - lengths
         firsts = _latest(rows.readings, starts, rows.stops, most)

@@ -126,3 +126,28 @@ def test_a_faint_fixed_season_on_a_line_does_not_lead_the_search_to_unit_roots(t
     random = np.random.default_rng(seed)
     values = 100 + np.resize(random.normal(size=12), 120) + random.normal(size=120)
     assert tried("arima", values + np.arange(120) * 0.03, horizon=12, test=12, season=12).mae < 2
+
+
+def test_a_long_gap_does_not_mislead_the_search_of_a_seasonal_series(tried, waves):
+    gappy = np.where((np.arange(240) >= 60) & (np.arange(240) < 170), np.nan, waves)
+    whole, broken = (tried("arima", y, horizon=6, test=40, season=12) for y in (waves, gappy))
+    assert broken.mae < 1.25 * whole.mae
+
+
+def test_a_series_that_was_constant_in_training_is_followed_once_it_moves(tried):
+    outcome = tried("arima", np.repeat([0.0, 50], [85, 15]))
+    np.testing.assert_allclose(outcome.forecast[-5:], 50)
+
+
+def test_a_fixed_season_counts_among_the_estimates_behind_the_variance():
+    noise = np.random.default_rng(0).normal(size=400)
+    frame = pd.DataFrame({"y": 20 * np.sin(2 * np.pi * np.arange(400) / 100) + noise})
+    run = prequent.Run(
+        data={"target": "y"},
+        horizon=1,
+        season=100,
+        quantiles=[0.8413],
+        forecasters={"it": {"model": "arima", "interval": "model"}},
+    )
+    forecast = prequent.fit(run, frame).forecast().iloc[0]
+    assert forecast["q0.8413"] - forecast["forecast"] == pytest.approx(noise.std(), rel=0.07)

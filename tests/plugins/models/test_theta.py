@@ -54,3 +54,14 @@ def test_little_season_is_made_of_noise(length, walks):
         return forecast.groupby("series", observed=True)["forecast"].var().mean()
 
     assert swing("auto") < 0.15 * swing("mul")
+
+
+def test_faint_readings_at_night_are_not_blown_up_by_day(tried):
+    random = np.random.default_rng(0)
+    sun = 100 * np.sin(2 * np.pi * np.arange(480) / 24).clip(0) * random.normal(1, 0.03, 480)
+    values = sun + random.lognormal(-6, 2, 480)
+    assert tried("theta", values, horizon=12, test=96, season=24).mae < 2
+
+
+def test_a_season_is_found_far_from_zero(tried, waves):
+    assert tried("theta", waves + 1e12, horizon=6, season=12).mae < 0.7

@@ -88,8 +88,9 @@ def estimate(
                     point, slopes = refined, others
         leave(changes, slopes, problem[0])
         squares, factor = misses(problem, point, changes[0]), problem[3][-1]
-        spare = count - lost - len(point) - varying - own[CONSTANT]
-        variances[series] = squares / (factor * factor * max(spare, 1))
+        indices = fits[series].trust * (fits[series].period - 1)
+        spare = count - lost - len(point) - varying - own[CONSTANT] - indices
+        variances[series] = squares / (factor * factor * max(spare, 1.0))
         for column in range(len(slopes)):
             effects[series, column] = slopes[column]
         found = coefficients(point, own)
@@ -132,7 +133,6 @@ def _settle(
     if by_phase(around_trend(rest, period, multiplies), period)[1] > _STRONG_SEASON:
         limits[0, SEASONAL_DIFFERENCES] = limits[1, SEASONAL_DIFFERENCES]
     orders[SEASONAL_DIFFERENCES] = limits[0, SEASONAL_DIFFERENCES]
-    fit.period = 1 if orders[SEASONAL_DIFFERENCES] else fit.period
     fit.trust = trust(rest, int(fit.period), multiplies)
     season = profile(rest, int(fit.period), multiplies, fit.trust)
     for row in range(rows):
@@ -140,6 +140,10 @@ def _settle(
         values[row] = values[row] - season[row % len(season)] if weights[row] else math.nan
     bridge(rest)
     bridge(values)
+    if orders[SEASONAL_DIFFERENCES]:  # which removes the season, so the bridges must have it too
+        fit.period = 1
+        for row in range(rows):
+            values[row] += season[row % len(season)]
     settle_differences(rest, orders)
     limits[0, DIFFERENCES] = orders[DIFFERENCES]
     count = orders[DIFFERENCES] + orders[SEASONAL_DIFFERENCES]
