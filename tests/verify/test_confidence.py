@@ -29,6 +29,12 @@ def test_of_equally_good_forecasters_one_is_seldom_ruled_out_though_errors_overl
     assert 0 < np.mean(out) <= 0.1
 
 
+def test_all_of_several_equals_are_kept_nine_times_in_ten_on_few_blocks():
+    shocks = np.random.default_rng(0).normal(size=(400, 126, 5))
+    losses = np.abs(sum(shocks[:, lag : 120 + lag] for lag in range(6)))
+    assert 0.04 < np.mean([elimination(each, overlap=6).min() < 0.1 for each in losses]) < 0.115
+
+
 def test_twins_share_a_fate_and_a_steady_loser_is_out():
     losses = np.random.default_rng(0).random((100, 1)) + np.array([0, 1e-14, 1, 1])
     assert elimination(losses).tolist() == [1, 1, 0, 0]

@@ -36,7 +36,9 @@ def elimination(losses: Floats, overlap: float = 1) -> Floats:
     if count < FEWEST_BLOCKS * block:
         return np.full(size, np.nan)
     losses = losses / (np.abs(losses).max() or 1)
-    means, drawn = losses.mean(axis=0), _resampled(losses, block)
+    # Blocks miss variance: what the mean took, and what shared errors carry across their ends.
+    kept = (1 - block / count) * (1 - max(overlap - 1 / overlap, 0) / (3 * block))
+    means, drawn = losses.mean(axis=0), _resampled(losses, block) / math.sqrt(kept)
     # Two that differ only by rounding are alike.
     errors = np.array([(drawn - each[:, None]).std(axis=0) for each in drawn.T]).clip(1e-9)
     gaps = means[:, None] - means
