@@ -14,10 +14,23 @@ from prequent_report.view import metric_title
 _Row = tuple[bool, str]
 """Whether a forecaster looks ahead, and its name. One name may do so in one run only."""
 
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi - pi rho varsigma "
+    "sigma tau upsilon phi chi psi omega"
+)
+_MATHS = {
+    **{chr(code): rf"\{name}" for code, name in enumerate(_GREEK.split(), 0x3B1) if name != "-"},
+    **{chr(0x2080 + digit): f"_{digit}" for digit in range(10)},
+    **{"\u03bf": "o", "\u2212": "-", "≤": r"\leq", "≥": r"\geq", "≈": r"\approx"},
+}
+_MATHS |= {small.upper(): _MATHS[small].title() for small in "\u03b3δθλξπ\u03c3φψω"}
+"""What pdfLaTeX has no letter for in text."""
+
 _LATEX = str.maketrans(
     {each: f"\\{each}" for each in "&%$#_{}"}
     # A bracket or a star that starts a row would be read as part of the line break before it.
     | {each: f"{{{each}}}" for each in "[]*"}
+    | {each: f"${command}$" for each, command in _MATHS.items()}
     | {
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
@@ -133,7 +146,8 @@ def _for_markdown(words: str) -> str:
 
 _MARKUPS = {
     "latex": _Markup(
-        lambda words: words.translate(_LATEX),
+        # Two hyphens would join into a dash.
+        lambda words: re.sub(r"-(?=-)", "-{}", words.translate(_LATEX)),
         r"\textbf{%s}",
         "$-$",
         r"$\pm$",

@@ -109,3 +109,9 @@ def test_names_stay_text_in_both_markups():
     assert (
         r"| [a]\_1 &amp; 5% \$x^2\$ \\input{b} \| \*c\* &lt;i&gt; [d]\(e) #\~ | "
     ) in score_table({"run": result})
+
+
+def test_greek_letters_and_hyphens_survive_plain_latex():
+    result = backtest(run_of(forecasters={"λ≤ω--ΔO₂": "ridge"}), daily(weekly_wave()))
+    shown = r"$\lambda$$\leq$$\omega$-{}-$\Delta$O$_2$ & "
+    assert shown in score_table({"run": result}, "latex")

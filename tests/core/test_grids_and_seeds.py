@@ -205,3 +205,15 @@ def test_a_saved_result_of_several_targets_keeps_its_grid_and_seeds():
     assert opened.by_target["z"].repeated == ["g[shaky]"]
     pd.testing.assert_frame_equal(opened.scores, result.scores)
     pd.testing.assert_frame_equal(opened.forecasts, result.forecasts, check_dtype=False)
+
+
+def test_a_number_of_seeds_is_not_taken_for_one_seed():
+    with pytest.raises(InputError, match="seeds: List the seeds"):
+        run_of(seeds=3)
+
+
+def test_a_key_cannot_be_both_varied_and_tuned():
+    keys = {"model": "ridge", "tune": {"name": "grid", "space": {"model.alpha": [5, 6]}}}
+    with pytest.raises(InputError, match=r"vary.model.alpha: `tune` also sets"):
+        run_of({**keys, "vary": {"model.alpha": [1, 2]}})
+    assert len(run_of({**keys, "vary": {"model": ["ridge"], "window": [7, 8]}}).cells) == 2

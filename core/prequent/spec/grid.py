@@ -30,7 +30,17 @@ def cells(grid: str, spec: Forecaster) -> Iterator[tuple[str, Cell]]:
         with under("vary"):
             keys = with_options(spec.model_dump(exclude_unset=True, exclude={"vary"}), options)
             forecaster = validate(Forecaster, {k: v for k, v in keys.items() if v is not None})
+        _refuse_tuned(forecaster, options)
         yield f"{grid}[{','.join(labels.values())}]", Cell(grid, labels, forecaster)
+
+
+def _refuse_tuned(cell: Forecaster, options: Mapping[str, Any]) -> None:
+    """The tuner would replace the value, and the cell's name would lie."""
+    space = cell.tune.options.get("space") if cell.tune else None
+    for tuned in space if isinstance(space, dict) else ():
+        for key in options:
+            if f"{key}.".startswith(f"{tuned}."):
+                raise InputError(f"`tune` also sets {tuned!r}. Remove one of them.", ("vary", key))
 
 
 def with_options(keys: dict[str, Any], options: Mapping[str, Any]) -> dict[str, Any]:

@@ -189,6 +189,13 @@ class Run(Section):
                 )
         return self
 
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _not_a_count(cls, seeds: Any) -> Any:
+        if isinstance(seeds, int):
+            raise InputError("List the seeds, such as [0, 1, 2] for three.")
+        return seeds
+
     @model_validator(mode="after")
     def _check_repeats(self) -> Self:
         if not len({*self.seeds}) == len(self.seeds) <= MAX_SEEDS:

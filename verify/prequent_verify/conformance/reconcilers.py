@@ -57,7 +57,8 @@ def _reviser(bench: Bench, hierarchy: Hierarchy, errors: Floats) -> Callable[[Fl
 
 
 def _forecasts(series: int) -> Floats:
-    return _SIZES * np.random.default_rng(0).normal(20, 3, (series, len(_SIZES)))
+    draws = np.random.default_rng(0).normal(20, 3, (series, len(_SIZES)))
+    return np.asarray(_SIZES * draws, np.float64)
 
 
 def _errors() -> Floats:
