@@ -25,6 +25,8 @@ Value = TypeVar("Value")
 
 _LEAST_SHARE = 0.03
 _TRIM = 0.15
+_MOST_SERIES = 16
+"""Series err together, so more than this many are no further evidence."""
 _MOST_FORECASTS = 100_000
 _ORIGINS_FOR_ALSO = 48
 _FORECASTS_FOR_ALSO = 512
@@ -96,9 +98,7 @@ class Auto(HistoryModel):
         point = naive + trimmed_mean(changes, weights, state["trim"])
         if not spreads:
             return point
-        # Where most readings are 0, so are most quantiles, wherever the mean lies.
-        centre = None if histories.task.sparse else point
-        return Forecast(point, quantiles=_quantiles(spreads, centre, state["narrowing"]))
+        return Forecast(point, quantiles=_quantiles(spreads, point, state["narrowing"]))
 
 
 def trimmed_mean(forecasts: Floats, weights: Floats, trim: float) -> Floats:
@@ -117,9 +117,7 @@ def trimmed_mean(forecasts: Floats, weights: Floats, trim: float) -> Floats:
     return means / (1 - 2 * trim)
 
 
-def _quantiles(
-    spreads: list[tuple[Floats, Forecast]], centre: Floats | None, narrowing: float
-) -> Floats:
+def _quantiles(spreads: list[tuple[Floats, Forecast]], centre: Floats, narrowing: float) -> Floats:
     """The members' weighted mean, moved to the centre. Each forecast has the rows it weighs in."""
     (weight, first), *_ = spreads
     quantiles = np.zeros((len(weight), *np.shape(first.quantiles)[1:]))
@@ -127,8 +125,9 @@ def _quantiles(
     for weight, forecast in spreads:
         assert forecast.quantiles is not None
         rows, own = np.flatnonzero(weight > 0)[~forecast.failed], forecast.quantiles
-        if centre is not None:
-            own = narrowing * (own - forecast.point[:, :, None]) + centre[weight > 0, :, None]
+        moved = narrowing * (own - forecast.point[:, :, None]) + centre[weight > 0, :, None]
+        # Where readings are often 0, so are the lower quantiles, wherever the centre lies.
+        own = np.where(own == 0, 0, moved)
         quantiles[rows] += weight[rows, None, None] * own[~forecast.failed]
         totals[rows] += weight[rows]
     with np.errstate(invalid="ignore"):
@@ -141,7 +140,7 @@ def _weighed(
     """Those that work, their errors, `(series + 1, candidates)` weights, and on what grounds.
 
     A weight falls with a power of the error over all series. The power grows with the horizons
-    tested, so little evidence gives an average and much evidence a choice.
+    and series tested, so little evidence gives an average and much evidence a choice.
     """
     errors, own = np.ones(len(tried)), np.ones((series + 1, len(tried)))
     grounds = "With too few steps for a backtest, " if len(tried) > 1 else ""
@@ -154,7 +153,8 @@ def _weighed(
         if tested:
             tried, (errors, own) = tested, judged(outcomes, mean)
             grounds = f"After a backtest on the last {split.test:,} training steps, "
-    power = 3 * (split.test / max(len(context.task.steps), split.stride)) ** 0.25
+    horizons = split.test / max(len(context.task.steps), split.stride)
+    power = 1.5 * (horizons * min(series, _MOST_SERIES)) ** 0.25
     weights = [each.trust for each in tried] * (errors**-power).clip(1e-12) / own**2
     return tried, errors, weights / weights.sum(axis=1, keepdims=True), grounds
 

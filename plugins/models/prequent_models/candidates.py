@@ -12,6 +12,8 @@ from prequent_models.weighting import Split
 _LONGEST_WINDOW = 512
 _MOST_INPUTS = 1024
 _STEPS_FOR_OWN_RIDGE = 200
+_SERIES_FOR_OWN_RIDGE = 1000
+"""Beyond so many, a ridge for each would take longer than all the rest."""
 _ROWS_FOR_TREES = 200
 _ROWS_FOR_NETWORK = 5_000
 _NETWORK = {"name": "mlp", "hidden": 64, "loss": "mae", "epochs": 12, "patience": None}
@@ -117,6 +119,9 @@ def _ridges(
 ) -> list[Candidate]:
     season, many = cycles[0], len(histories) > 1
     room = split.length - split.test - task.horizon
+    # Windows overlap, so a span of few horizons holds few cases, however many rows it has.
+    if room * len(histories) ** 0.5 < 3 * task.horizon:
+        return []
     limit = min(_LONGEST_WINDOW, max(1, _MOST_INPUTS // (1 + len(task.past) + len(task.known))))
     cycle = max(each for each in cycles if each <= limit or each == season)
     wanted = max(cycle + season, 2 * task.horizon, 16)
@@ -133,7 +138,7 @@ def _ridges(
         return Candidate(label, {"name": "ridge"}, keys | {"transforms": ["log"] * log}, reads)
 
     anchors = ["season", "last"] if task.season else ["last"]
-    apart = many and split.length >= _STEPS_FOR_OWN_RIDGE
+    apart = 1 < len(histories) <= _SERIES_FOR_OWN_RIDGE and split.length >= _STEPS_FOR_OWN_RIDGE
     found = []
     if room >= 8 and (apart or not many or task.past or task.known):
         keys = {"window": short, "pool": not apart, "level": True}

@@ -17,7 +17,10 @@ def examined(histories: Histories) -> list[Floats]:
 def cycles_of(histories: Histories) -> list[int]:
     """The clock's; and where those are fewer than two, longer ones that the readings show."""
     cycles = list(histories.task.periods)
-    sample = [each for each in examined(histories) if not np.isnan(each).all()]
+    long = histories.select(
+        histories.lengths >= min(histories.task.length, histories.lengths.max()) / 2
+    )
+    sample = [each for each in examined(long) if not np.isnan(each).all()]
     while sample and len(cycles) < 2 and (found := longer_cycle(sample, max(cycles, default=1))):
         cycles.append(found)
     return cycles

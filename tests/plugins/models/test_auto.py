@@ -4,6 +4,7 @@ import pytest
 
 import prequent
 from prequent_models.auto import Auto, trimmed_mean
+from prequent_models.stepwise import Stepwise
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -160,3 +161,12 @@ def test_its_own_quantiles_cover_and_cost_no_further_fits(monkeypatch):
     rows = prequent.backtest(run, panel([160] * 4)).forecasts.query("forecaster == 'auto'")
     assert 0.74 < rows["actual"].between(rows["lo_80"], rows["hi_80"]).mean() < 0.9
     assert len(fits) == 1
+
+
+def test_series_that_end_at_different_times_share_one_inner_fit(monkeypatch):
+    fits, fit = [], Stepwise.fit
+    monkeypatch.setattr(Stepwise, "fit", lambda *given: fits.append(1) or fit(*given))
+    frame = panel([24] * 4)
+    frame["t"] += 30 * frame["s"].str[1].astype(int)
+    prequent.fit(prequent.Run(data={"time": "t", "target": "y", "series": "s"}, horizon=2), frame)
+    assert len(fits) == 2

@@ -10,6 +10,7 @@ BUILT_INS = [
     (kind, entry.name)
     for kind, plural in KINDS.items()
     for entry in metadata.distribution("prequent").entry_points.select(group=f"prequent.{plural}")
+    if entry.name != "chronos"  # It needs its extra and a download, so its own tests check it.
 ]
 # The defaults pass too, but take several times as long.
 SMALL = {"hidden": 4, "epochs": 1}
@@ -21,10 +22,11 @@ OPTIONS = {
     "lags": {"steps": [2, 7]},
     "rolling": {"steps": [2, 7]},
     "sklearn": {"max_iter": 5},
+    "stepwise": {"networks": 1},
     "xgboost": {"n_estimators": 5},
 }
 NETWORKS = ("mlp", "lstm", "gru", "tcn", "dlinear", "attention", "lstm_attention_r")
-WITH_QUANTILES = {"arima", "ets", "xgboost", *NETWORKS}
+WITH_QUANTILES = {"arima", "auto", "ets", "stepwise", "xgboost", *NETWORKS}
 
 
 @pytest.mark.parametrize(("kind", "name"), BUILT_INS)

@@ -111,7 +111,9 @@ class Inputs:
             ]
         )
         inputs[np.isnan(inputs)] = 0
-        return np.arcsinh(inputs, out=inputs).clip(-8, 8, out=inputs).T, guess - zero, error
+        np.arcsinh(inputs, out=inputs).clip(-8, 8, out=inputs)
+        # Or else a tree could split on rounding errors, which differ from batch to batch.
+        return inputs.round(5, out=inputs).T, guess - zero, error
 
     def _history(self) -> Group:
         running, changes, latest = self._running, self._changes, self._levels[0]

@@ -1,7 +1,7 @@
 """Fitting networks and trees to one sample of rows, and forecasting with them together."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from itertools import pairwise
 
@@ -125,7 +125,11 @@ def _bounded(training: Panel, random: np.random.Generator) -> Panel:
     firsts = (training.ends - lengths)[kept]
     read = np.append(np.flatnonzero(~np.isnan(training.values[:, 0])), len(training.values))
     firsts = np.minimum(read[read.searchsorted(firsts)], training.ends[kept] - 1)
-    return training.stretches(firsts, training.ends[kept] - firsts)
+    training = training.stretches(firsts, training.ends[kept] - firsts)
+    # A backtest has the `known` values after the span, and a live fit may not: neither reads them.
+    known = np.array(training.known)
+    known[ranges(training.ends, np.full(len(kept), training.horizon))] = np.nan
+    return replace(training, known=known)
 
 
 def _sample(
