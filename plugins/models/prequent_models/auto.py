@@ -98,7 +98,8 @@ class Auto(HistoryModel):
         point = naive + trimmed_mean(changes, weights, state["trim"])
         if not spreads:
             return point
-        return Forecast(point, quantiles=_quantiles(spreads, point, state["narrowing"]))
+        count = len(histories.task.probabilities)
+        return Forecast(point, quantiles=_quantiles(spreads, point, state["narrowing"], count))
 
 
 def trimmed_mean(forecasts: Floats, weights: Floats, trim: float) -> Floats:
@@ -117,11 +118,11 @@ def trimmed_mean(forecasts: Floats, weights: Floats, trim: float) -> Floats:
     return means / (1 - 2 * trim)
 
 
-def _quantiles(spreads: list[tuple[Floats, Forecast]], centre: Floats, narrowing: float) -> Floats:
+def _quantiles(
+    spreads: list[tuple[Floats, Forecast]], centre: Floats, narrowing: float, count: int
+) -> Floats:
     """The members' weighted mean, moved to the centre. Each forecast has the rows it weighs in."""
-    (weight, first), *_ = spreads
-    quantiles = np.zeros((len(weight), *np.shape(first.quantiles)[1:]))
-    totals = np.zeros(len(weight))
+    quantiles, totals = np.zeros((*centre.shape, count)), np.zeros(len(centre))
     for weight, forecast in spreads:
         assert forecast.quantiles is not None
         rows, own = np.flatnonzero(weight > 0)[~forecast.failed], forecast.quantiles

@@ -39,6 +39,8 @@ class Split:
 
 def aims_at_mean(context: Context) -> bool:
     """Whether the run's first metric rewards the mean, and not the median."""
+    if context.task.reconciled:  # Means add up. Medians do not, and their sums run low.
+        return True
     if context.metric is None:
         return context.task.sparse
     metric = context.registry.build(Metric, context.metric)
@@ -78,7 +80,8 @@ def judged(outcomes: Sequence[Outcomes], squared: bool) -> tuple[Floats, Floats]
     first, power = outcomes[0], 1 + squared
 
     def summed(values: Floats) -> Floats:
-        return np.bincount(first.series, np.nansum(values, axis=1), len(first.names) + 1)
+        sums = np.bincount(first.series, np.nansum(values, axis=1), len(first.names) + 1)
+        return np.asarray(sums, np.float64)
 
     counts = summed(1.0 * ~np.isnan(first.actual)).clip(1)[:, None]
     sums = np.column_stack([summed(np.abs(each.error) ** power) for each in outcomes])

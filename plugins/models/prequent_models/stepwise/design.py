@@ -60,10 +60,10 @@ class Design:
         later = ranges(training.starts + 1, training.lengths - 1)
         changes = np.nan_to_num(training.values[later] - training.values[later - 1])
         moves = np.nan_to_num(training.known[later] - training.known[later - 1])
-        sizes = np.bincount(training.series_of(later), np.abs(changes[:, 0]), len(training.names))
+        moved = np.bincount(training.series_of(later), np.abs(changes[:, 0]), len(training.names))
         levels = np.add.reduceat(np.abs(np.nan_to_num(training.values[:, 0])), training.starts)
-        swings = sizes[sizes > 0] / levels[sizes > 0]
-        sizes = (sizes / training.lengths)[sizes > 0]
+        swings = moved[moved > 0] / levels[moved > 0]
+        sizes = (moved / training.lengths)[moved > 0]
         return cls(
             cycles=[each for each in cycles if each < 300 or not year][:2],
             year=year,

@@ -113,7 +113,7 @@ def _corrections(state: State, inputs: Floats, steps: Ints) -> tuple[Floats, Flo
 def _parts(panel: Panel) -> Iterator[tuple[int, Panel]]:
     """Whole series, few enough to summarise in little memory: their first row, and their panel."""
     edges = np.flatnonzero(np.diff(panel.starts // _READINGS_AT_ONCE, prepend=-1, append=-1))
-    for first, stop in pairwise(edges):
+    for first, stop in pairwise(edges.tolist()):
         yield int(panel.starts[first]), panel.between(first, stop)
 
 
@@ -169,7 +169,7 @@ def _sample(
         return None
     # A miss counts by its size in the series' own units, as it does in a score.
     heft = (heft / np.median(heft)).clip(0.25, 4)
-    return Sample(given, wanted, sunk, heft, parts, given.any(axis=0), readings)
+    return Sample(given, wanted, sunk, heft, parts, np.asarray(given.any(axis=0)), readings)
 
 
 def _folds(training: Panel, rows: Ints) -> Floats:

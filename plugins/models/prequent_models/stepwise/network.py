@@ -3,6 +3,7 @@
 from functools import partial
 from itertools import accumulate, pairwise
 from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -44,7 +45,7 @@ def fit(
         step, waited = min(step + max(16, step // 3), most), waited + 1
         found = np.concatenate(context.map(partial(_Network.learn, until=step), networks))
         context.checkpoint()
-        loss = (weights @ pinballs(targets, found[:, :-1])).sum()
+        loss = (weights @ pinballs(targets, found[:, :-1].astype(np.float64))).sum()
         if loss <= 1.003 * least:
             least, waited, quantiles = min(loss, least), 0, np.sort(found[:, :-1])
             kept = [[layer.copy() for layer in each.averaged] for each in networks]
@@ -96,7 +97,8 @@ class _Network:
         self._layers[0][~sample.varied] = 0
         rows = _DRAWS + _BATCH
         self._noise = _NOISE * random.standard_normal((rows, width), np.float32) * sample.varied
-        self._masks = (random.random((rows, _HIDDEN)) >= _DROPOUT) / np.float32(1 - _DROPOUT)
+        kept = random.random((rows, _HIDDEN)) >= _DROPOUT
+        self._masks = (kept / (1 - _DROPOUT)).astype(np.float32)
         marked = sample.held(fold)
         self._rows, held = np.flatnonzero(~marked), np.flatnonzero(marked)
         self.held = held[:: max(1, len(held) // _MOST_HELD)]
@@ -127,7 +129,7 @@ class _Network:
 def _forward(
     layers: list[Singles], inputs: Singles | Floats, mask: Singles | None = None
 ) -> tuple[Singles, Singles, Singles]:
-    first = inputs @ layers[0]
+    first: Any = inputs @ layers[0]
     first += layers[1]
     np.maximum(first, 0, out=first)
     if mask is not None:

@@ -28,7 +28,7 @@ class Running:
         self.ages = np.arange(len(self.firsts)) - self.firsts
 
     def mean(self, values: Floats | Mask, rate: float = 0.0, lag: int = 1) -> Floats:
-        return smoothed(np.require(values, np.float64, "CW"), self.ages, rate, lag)
+        return smoothed(np.require(values, np.float64, ["C", "W"]), self.ages, rate, lag)
 
     def latest(self, values: Floats) -> Floats:
         return self.mean(values, 1.0)
