@@ -189,9 +189,10 @@ def _tie(result: Result, tied: pd.DataFrame) -> str:
     *firsts, last = (
         [*tied.index[:_NAMED], f"{len(tied) - _NAMED} more"] if len(tied) > _NAMED else tied.index
     )
+    skills = dict.fromkeys(f"{each:.1%}" for each in tied["skill"].agg(["min", "max"]))
     return (
         f"{', '.join(firsts)} and {last} beat {result.baseline} on this data, with "
-        f"{tied['skill'].min():.1%} to {tied['skill'].max():.1%} {_gain(result)} "
+        f"{' to '.join(skills)} {_gain(result)} "
         f"({_chance(tied['p_value'].max())} for the least sure), "
         "but the seed decides which is best."
     )
