@@ -51,9 +51,8 @@ JOBS = {
 def run_side(job, side, folder):
     """The side's measure and its peak memory in MB. `folder` is the sides' working directory."""
     # Prequent's command line does the same: it fills the cores with fits, not with BLAS threads.
-    blas = (
-        {"OPENBLAS_NUM_THREADS": "1"} if side == next(iter(JOBS[job][1])) or job == "scale" else {}
-    )
+    ours = side == "prequent" or "prequent" not in JOBS[job][1]
+    blas = {"OPENBLAS_NUM_THREADS": "1"} if ours else {}
     process = subprocess.Popen(
         [sys.executable, "-W", "ignore", Path(__file__).absolute(), "--side", job, side],
         cwd=folder,

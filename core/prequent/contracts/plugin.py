@@ -34,6 +34,9 @@ class Question(NamedTuple):
         return np.asarray(np.heaviside((side * paths).max(axis=1) - side * self.value, 0.0))
 
 
+_OUTLINE = (0, 20, 40, 60, 80, 90, 95, 99, 99.8)
+
+
 @dataclass(frozen=True)
 class Task:
     """The problem at hand, without the data."""
@@ -86,9 +89,11 @@ class Task:
     @property
     def probabilities(self) -> tuple[float, ...]:
         """Of every quantile that is wanted, rising: `quantiles`, and both ends of each level."""
-        return tuple(
-            sorted({*self.quantiles, *(end for each in self.levels for end in _ends(each))})
-        )
+        wanted = {*self.quantiles, *(end for each in self.levels for end in _ends(each))}
+        if wanted and self.own_quantiles and self.reconciled:
+            # It takes the whole of each distribution to reconcile any quantile.
+            wanted |= {end for each in _OUTLINE for end in _ends(each)}
+        return tuple(sorted(wanted))
 
     @property
     def bare(self) -> "Task":

@@ -48,11 +48,13 @@ class Coupling:
         errors -= np.nansum(errors, 2, keepdims=True) / real.sum(2, keepdims=True).clip(1)
         return cls(list(outcomes.names), _sized(np.nan_to_num(errors)).astype(np.float32), seed)
 
-    def matcher(self, names: Sequence[str], samples: int) -> Callable[[slice, Floats], Floats]:
+    def matcher(
+        self, names: Sequence[str], samples: int, whole: bool
+    ) -> Callable[[slice, Floats], Floats]:
         """Takes the `(n, steps, k)` paths of a stretch of these series to `samples` matched ones.
 
         Each step keeps its values. Their order is that of random mixtures of the past errors, the
-        same for all series.
+        same for all series. `whole` is for questions about more than one step.
         """
         places = {name: place for place, name in enumerate(self.names)}
         found = np.array([places.get(name, -1) for name in names])
@@ -63,13 +65,7 @@ class Coupling:
             random = np.random.default_rng([self.seed, some.start])
             errors = _NOISE * random.standard_normal((*paths.shape[:2], len(mixtures)))
             errors[found[some] >= 0, :, :seen] += self.errors[found[some][found[some] >= 0]]
-            # A few past paths cannot show how long one series' errors last, but its own paths do.
-            lasting = _sized(paths - paths.mean(axis=2, keepdims=True)).mean(axis=1, keepdims=True)
-            share, mean = (
-                (lasting**2).mean(axis=2, keepdims=True).clip(max=1),
-                errors.mean(1, keepdims=True),
-            )
-            errors = np.sqrt(share) * _sized(mean) + np.sqrt(1 - share) * _sized(errors - mean)
+            errors = _lasting(errors, paths) if whole else errors
             evenly = ((np.arange(samples) + 0.5) * paths.shape[2] / samples).astype(np.int64)
             ordered = np.empty((*paths.shape[:2], samples))
             order = (errors.reshape(-1, len(mixtures)) @ mixtures).argsort().reshape(ordered.shape)
@@ -77,6 +73,13 @@ class Coupling:
             return ordered
 
         return matched
+
+
+def _lasting(errors: Floats, paths: Floats) -> Floats:
+    """A few past errors cannot show how long one series' last, but its own paths do."""
+    lasting = _sized(paths - paths.mean(axis=2, keepdims=True)).mean(axis=1, keepdims=True)
+    share, mean = (lasting**2).mean(2, keepdims=True).clip(max=1), errors.mean(1, keepdims=True)
+    return np.asarray(np.sqrt(share) * _sized(mean) + np.sqrt(1 - share) * _sized(errors - mean))
 
 
 def _whitened(random: np.random.Generator, rows: int, samples: int) -> Floats:

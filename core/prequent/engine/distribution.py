@@ -40,7 +40,7 @@ def interval_of(spec: Forecaster, task: Task, registry: Plugins) -> Part[Interva
 def usual_interval(spec: Forecaster, task: Task, registry: Plugins) -> PluginSpec:
     """For a forecaster that names none. A tuner may put another model in this one's place."""
     model: Part[Model] = Part.build(registry, Model, spec.model, "model")
-    plain = task.horizon and task.predict == "value" and not task.needs_paths
+    plain = task.horizon and task.predict == "value" and not task.questions
     own = model.plugin.calibrated(registry) and plain and not (spec.decomposer or spec.tune)
     return PluginSpec(name="model" if own else "conformal")
 
@@ -73,7 +73,7 @@ def distributed(
     coherence: Coherence | None = None,
 ) -> Outcomes:
     """The `wanted` rows as the interval method has them. Each state serves the series beside it."""
-    task = histories.task
+    task = replace(histories.task, own_quantiles=False)
     kept = outcomes if wanted is None else outcomes.select(wanted)
     wanted = np.arange(len(histories)) if wanted is None else wanted
     quantiles = np.empty((len(task.probabilities), *kept.forecast.shape))
@@ -188,7 +188,8 @@ def _coherent(
     """Each origin's rows, `(series, steps, samples)` paths that add up, and which lack spread."""
     steps = len(histories.task.steps)
     size = max(1, _STEPS_AT_ONCE // steps)
-    matcher = lru_cache(1)(lambda each, samples: coherence.coupling.matcher(each.names, samples))
+    coupling, whole = coherence.coupling, bool(histories.task.questions)
+    matcher = lru_cache(1)(lambda each, samples: coupling.matcher(each.names, samples, whole))
     for rows, hierarchy, revised in coherence.at(histories, wanted):
         samples = int(np.clip(_COHERENT_VALUES // (len(rows) * steps), *_COHERENT_PATHS))
         matched = matcher(hierarchy, samples)

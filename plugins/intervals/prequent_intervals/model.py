@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from scipy.special import ndtri
 
 from prequent import (
     Distribution,
@@ -17,6 +18,8 @@ from prequent import (
     hookimpl,
 )
 
+_PATHS = 1024
+
 
 class Own(Interval):
     """The model's own quantiles, paths or chance of a rise, as they are."""
@@ -26,7 +29,7 @@ class Own(Interval):
     def predict(self, state: State, histories: Histories, outcomes: Outcomes) -> Distribution:
         if histories.task.probabilities and not outcomes.quantiles:
             raise InputError("The model gives no quantiles of its own. Use `conformal`.")
-        return _Given(outcomes)
+        return _Given(outcomes, bool(histories.task.questions))
 
     def chances(self, state: State, histories: Histories, outcomes: Outcomes) -> Floats:
         assert outcomes.probability is not None
@@ -39,15 +42,23 @@ class Own(Interval):
 @dataclass(frozen=True)
 class _Given(Distribution):
     outcomes: Outcomes
+    across_steps: bool
+    """Whether it matters how a path's steps hang together, which quantiles do not say."""
 
     def quantiles(self, rows: Ints) -> Floats:
-        layers = np.reshape(
-            list(self.outcomes.quantiles.values()), (-1, *self.outcomes.actual.shape)
-        )
-        return np.moveaxis(layers[:, rows], 0, 2)
+        layers = [each[rows] for each in self.outcomes.quantiles.values()]
+        return np.moveaxis(np.reshape(layers, (-1, *self.outcomes.actual[rows].shape)), 0, 2)
 
     def paths(self, rows: Ints) -> Floats:
-        return super().paths(rows) if self.outcomes.paths is None else self.outcomes.paths[rows]
+        if self.outcomes.paths is not None:
+            return self.outcomes.paths[rows]
+        if self.across_steps:
+            return super().paths(rows)
+        given, wanted = ndtri([*self.outcomes.quantiles]), ndtri((np.arange(_PATHS) + 0.5) / _PATHS)
+        shares = np.array([np.interp(wanted, given, each) for each in np.eye(len(given))])
+        paths = self.quantiles(rows) @ shares
+        # Sums of paths gather around the sum of their means, which must be that of the forecasts.
+        return np.asarray(paths + (self.outcomes.forecast[rows] - paths.mean(axis=2))[:, :, None])
 
 
 @hookimpl

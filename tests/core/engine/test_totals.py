@@ -188,3 +188,22 @@ def test_a_new_item_that_has_not_moved_has_no_quantile_and_the_others_keep_their
     for table in (fitted.forecast(newer), fitted.answers(newer)):
         assert set(table["series"][table["q0.95"].isna()]) == {"south/gin", "*/gin"}
         assert table["forecast"].notna().all()
+
+
+@pytest.mark.parametrize("reconcile", ["bottom_up", "mint"])
+def test_a_models_own_quantiles_are_reconciled(reconcile, tmp_path):
+    frame, keys = sales(400, rates=(2000,) * 4), {"levels": [80], "reconcile": reconcile}
+    run = summed({"model": "ets", "interval": "model"}, backtest={"test": 9}, **keys)
+    result = prequent.backtest(run, frame)
+    assert list(result.outcomes["f"].quantiles) == [0.1, 0.9]
+    prequent.fit(run, frame).save(tmp_path / "model")
+    for table in (own(result.forecasts), prequent.load(tmp_path / "model").forecast(frame)):
+        widths = (table["hi_80"] - table["lo_80"]).groupby(table["series"] == "*/*").median()
+        assert widths[True] == pytest.approx(2 * 1.2816 * np.sqrt(8000), rel=0.15)
+        assert not table.columns.str.startswith("q0").any()
+
+
+def test_a_models_own_quantiles_answer_no_question_about_a_path():
+    run = summed({"model": "ets", "interval": "model"}, questions={"all": {"total": 3}})
+    with pytest.raises(InputError, match="conformal"):
+        prequent.fit(run, sales()).answers()
