@@ -13,6 +13,7 @@ from prequent import (
     Histories,
     HistoryModel,
     InputError,
+    Outcomes,
     PluginError,
     Plugins,
     State,
@@ -25,6 +26,8 @@ Value = TypeVar("Value")
 
 _LEAST_SHARE = 0.03
 _TRIM = 0.15
+_DARINGS = np.linspace(1, 0.5, 11)
+_HORIZONS_FOR_DARING = 200
 _MOST_SERIES = 16
 """Series err together, so more than this many are no further evidence."""
 _MOST_FORECASTS = 100_000
@@ -56,7 +59,9 @@ class Auto(HistoryModel):
         may_log = _lacking(context, "transform", "log") is None
         tried = _available(candidates(histories, split, task, may_log, mean), context)
         tried += [added(each, context) for each in self.also]
-        tried, errors, weights, grounds = _weighed(tried, len(histories), split, mean, context)
+        tried, errors, weights, daring, grounds = _weighed(
+            tried, len(histories), split, mean, context
+        )
         shares = dict(zip(tried, weights[:-1].mean(axis=0), strict=True))
         wanted = task.probabilities if task.predict == "value" else ()
         chosen, members = _survivors(
@@ -75,12 +80,13 @@ class Auto(HistoryModel):
             "names": list(histories.series),
             "naive": context.fit(NAIVE.forecaster),
             "trim": _TRIM,
+            "daring": daring,
             "narrowing": _narrowing(chosen, errors[places], shares),
         }
 
     def restore(self, saved: State) -> State:
         """Files of formats 1 and 2 took the middle half."""
-        return {"trim": 0.25} | saved
+        return {"trim": 0.25, "daring": 1.0} | saved
 
     def predict(self, state: State, histories: Histories) -> Floats | Forecast:
         naive: Floats = state["naive"].predict(histories)
@@ -95,7 +101,7 @@ class Auto(HistoryModel):
                 change[rows] = forecast.point - naive[rows]
                 if forecast.quantiles is not None:
                     spreads.append((weight, forecast))
-        point = naive + trimmed_mean(changes, weights, state["trim"])
+        point = naive + state["daring"] * trimmed_mean(changes, weights, state["trim"])
         if not spreads:
             return point
         count = len(histories.task.probabilities)
@@ -137,13 +143,14 @@ def _quantiles(
 
 def _weighed(
     tried: list[Candidate], series: int, split: Split, mean: bool, context: Context
-) -> tuple[list[Candidate], Floats, Floats, str]:
-    """Those that work, their errors, `(series + 1, candidates)` weights, and on what grounds.
+) -> tuple[list[Candidate], Floats, Floats, Floats, str]:
+    """Those that work, their errors, `(series + 1, candidates)` weights, `_daring`, and why.
 
     A weight falls with a power of the error over all series. The power grows with the horizons
     and series tested, so little evidence gives an average and much evidence a choice.
     """
     errors, own = np.ones(len(tried)), np.ones((series + 1, len(tried)))
+    outcomes: list[Outcomes] = []
     grounds = "With too few steps for a backtest, " if len(tried) > 1 else ""
     if len(tried) > 1 and split.length >= 2 * split.test:
         tested, outcomes = _survivors(
@@ -157,7 +164,29 @@ def _weighed(
     horizons = split.test / max(len(context.task.steps), split.stride)
     power = 1.5 * (horizons * min(series, _MOST_SERIES)) ** 0.25
     weights = [each.trust for each in tried] * (errors**-power).clip(1e-12) / own**2
-    return tried, errors, weights / weights.sum(axis=1, keepdims=True), grounds
+    weights /= weights.sum(axis=1, keepdims=True)
+    daring = np.ones(len(context.task.steps))
+    ample = horizons >= _HORIZONS_FOR_DARING and context.task.predict == "value"
+    if ample and outcomes and NAIVE in tried:
+        daring = _daring(outcomes, outcomes[tried.index(NAIVE)], weights, mean)
+    return tried, errors, weights, daring, grounds
+
+
+def _daring(outcomes: list[Outcomes], naive: Outcomes, weights: Floats, mean: bool) -> Floats:
+    """For each step, the share of the blend's change from the naive forecast to keep.
+
+    The weights serve all steps, but at the first few the last value is much harder to beat.
+    """
+    changes = np.array([each.forecast - naive.forecast for each in outcomes])
+    blend = trimmed_mean(changes, weights[naive.series].T, _TRIM)
+    sizes = np.bincount(naive.series, np.nansum(np.abs(naive.error), axis=1))[naive.series, None]
+    sizes[sizes == 0] = np.inf
+    losses = [
+        np.nansum(np.abs((naive.error - share * blend) / sizes) ** (1 + mean), axis=0)
+        for share in _DARINGS
+    ]
+    # One stretch of time is weak evidence for the next, so it goes only halfway.
+    return np.asarray((1 + _DARINGS[np.argmin(losses, axis=0)]) / 2)
 
 
 def _narrowing(chosen: list[Candidate], errors: Floats, shares: dict[Candidate, float]) -> float:

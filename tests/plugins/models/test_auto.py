@@ -1,9 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import prequent
-from prequent_models.auto import Auto, trimmed_mean
+from prequent_models.auto import Auto, _daring, trimmed_mean
 from prequent_models.stepwise import Stepwise
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -170,3 +172,10 @@ def test_series_that_end_at_different_times_share_one_inner_fit(monkeypatch):
     frame["t"] += 30 * frame["s"].str[1].astype(int)
     prequent.fit(prequent.Run(data={"time": "t", "target": "y", "series": "s"}, horizon=2), frame)
     assert len(fits) == 2
+
+
+def test_a_step_at_which_the_blend_overshoots_is_drawn_halfway_to_what_did_best():
+    actual, zero = np.ones((50, 2)), np.zeros((50, 2))
+    naive = prequent.Outcomes(actual, zero, np.zeros(50, int), ["a"], [np.zeros(3)])
+    bold = replace(naive, forecast=actual * [1.25, 1])
+    assert _daring([bold], naive, np.ones((2, 1)), mean=False) == pytest.approx([0.9, 1])
