@@ -16,7 +16,9 @@ MODELS = {
     "arima": {"name": "arima", "order": [2, 1, 1]},
     "ets": "ets",
     "theta": "theta",
-    **{name: name for name in ("croston", "tsb", "imapa")},
+    "croston": {"name": "croston", "corrected": False},
+    "tsb": "tsb",
+    "imapa": "imapa",
     **{
         name: {"name": name, **TINY_NETWORK}
         for name in ("lstm", "attention", "lstm_attention_r", "mlp")

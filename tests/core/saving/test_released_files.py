@@ -16,8 +16,10 @@ def assert_as_written(table, path):
     expected = pd.read_csv(path, dtype=dict.fromkeys(["time", "origin", "step"], str))
     texts = dict.fromkeys(expected.columns.intersection(["time", "origin", "step"]), str)
     table = table[expected.columns].astype(texts)
+    # Networks compute in single precision.
+    rtol = 1e-5 if path.parent.name in ("networks", "stepwise", "auto") else 1e-6
     pd.testing.assert_frame_equal(
-        table, expected, check_dtype=False, check_categorical=False, rtol=1e-6
+        table, expected, check_dtype=False, check_categorical=False, rtol=rtol
     )
 
 

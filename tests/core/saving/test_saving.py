@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -12,7 +13,7 @@ import pytest
 import prequent
 from prequent import InputError, PluginError
 from released import opened
-from synthetic import MODELS, daily, panel, registry_with, run_of, weekly_wave
+from synthetic import EVERY_MODEL, MODELS, daily, panel, registry_with, run_of, weekly_wave
 
 FIXTURES = Path(__file__).parent / "format1"
 NUMBERS = ["forecast", "lo_80", "hi_80"]
@@ -71,7 +72,11 @@ def test_a_file_saved_in_format_1_gives_the_forecasts_it_gave_then(path):
 
 
 def test_every_model_has_a_saved_file_to_keep_opening():
-    assert {f"m-{name}" for name in MODELS} <= {path.stem for path in FIXTURES.glob("*.prequent")}
+    manifests = "".join(
+        zipfile.Path(path, "manifest.json").read_text("utf-8")
+        for path in FIXTURES.parent.glob("format*/**/*.prequent")
+    )
+    assert set(EVERY_MODEL) <= set(re.findall(r'"model":\s*(?:{\s*"name":\s*)?"(\w+)"', manifests))
 
 
 def test_newer_data_is_matched_by_column_name_in_any_order(frame, tmp_path):
