@@ -77,7 +77,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
     parser.add_argument("--seeds", type=int, default=200)
-    parser.add_argument("--auto", action="store_true", help="keep `auto`, which is far slower")
+    parser.add_argument("--auto", action="store_true", help="keep `auto`, which is slower")
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         for name in asked.cases or CASES:
