@@ -30,4 +30,5 @@ def _as_pinned_in_the_release(path):
     return dict(
         ("scikit-learn", "1.9.1") if blob.startswith(b"PK") else ("xgboost", "3.2.0")
         for blob in blobs
+        if b"manifest.json" not in blob  # With several targets, each one's own file is a blob.
     )

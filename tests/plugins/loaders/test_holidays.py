@@ -112,7 +112,7 @@ def test_trading_days_follow_the_exchange(loaded, frequency, blank_rows):
     if blank_rows:
         frame = frame.merge(pd.DataFrame({"t": pd.bdate_range("2024", "2024-04-05")}), how="right")
     panel = loaded(frame, 3, holidays="NYSE", frequency=frequency).panel
-    assert panel.times[:-3].equals(TRADING)
+    assert list(panel.times[:-3]) == list(TRADING)
     assert future(panel) == ["03-28", "04-01", "04-02"]
     assert list(marked(panel, "before_holiday")) == ["01-12", "02-16", "03-28"]
     assert list(marked(panel, "after_holiday")) == ["01-02", "01-16", "02-20", "04-01"]
