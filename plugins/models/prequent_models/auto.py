@@ -101,7 +101,7 @@ class Auto(HistoryModel):
                 change[rows] = forecast.point - naive[rows]
                 if forecast.quantiles is not None:
                     spreads.append((weight, forecast))
-        point = naive + state["daring"] * trimmed_mean(changes, weights, state["trim"])
+        point: Floats = naive + state["daring"] * trimmed_mean(changes, weights, state["trim"])
         if not spreads:
             return point
         count = len(histories.task.probabilities)
