@@ -69,8 +69,11 @@ def explain(model: type[BaseModel], values: Any, error: ValidationError) -> Inpu
     if cause is not None:
         text = str(cause).rstrip(".")
         return InputError(f"{text[:1].upper()}{text[1:]}.", key)
-    mapping = detail["type"] in ("model_type", "dict_type")
-    wanted = "Write this as `key: value` lines" if mapping else detail["msg"]
+    wanted = detail["msg"]
+    if detail["type"] in ("model_type", "dict_type"):
+        wanted = "Write this as `key: value` lines"
+    elif detail["type"] in ("tuple_type", "list_type"):
+        wanted = "Write this as a list in square brackets"
     return InputError(f"{wanted}, not {reprlib.repr(detail['input'])}.", key)
 
 

@@ -118,6 +118,11 @@ def test_a_better_forecaster_under_also_takes_over_and_is_saved_with_it(tmp_path
     assert (forecast["hi_80"] - forecast["lo_80"]).max() < 0.1
 
 
+def test_a_lone_name_under_also_is_asked_for_as_a_list():
+    with pytest.raises(prequent.InputError, match="also: Write this as a list in square brackets"):
+        with_squares({"name": "auto", "also": "theta"})
+
+
 def test_a_mistake_under_also_is_located():
     with pytest.raises(prequent.InputError, match="ridge") as caught:
         with_squares({"name": "auto", "also": ["theta", "rigde"]})
