@@ -207,12 +207,11 @@ def forecast(
     from prequent_cli.sheets import as_csv
     from prequent_cli.summary import show_answers, show_forecast
 
-    model = model / "model.prequent" if model.is_dir() else model
+    model = model_file(model)
     if out:
         check_file(out, FORECAST, model, *data)
     with hosting() as host:
-        fitted, source = prequent.load(model, host["registry"]), data if len(data) > 1 else data[0]
-        fitted = fitted.with_missing(flags.missing(missing)) if missing else fitted
+        fitted, source = opened(model, missing, host), data if len(data) > 1 else data[0]
         questions = fitted.task.questions
         beside = answers_beside(out, model, *data) if out and questions else None
         table = fitted.forecast(source)
@@ -276,6 +275,16 @@ def init(
 
 def _text_reader(file: str) -> str:
     return "json" if Path(file).suffix.lower().removesuffix("l").endswith("json") else "csv"
+
+
+def model_file(model: Path) -> Path:
+    return model / "model.prequent" if model.is_dir() else model
+
+
+def opened(model: Path, missing: list[str] | None, host: Host) -> prequent.Fitted:
+    """The saved forecaster, told of the gaps that `--missing` names."""
+    fitted = prequent.load(model, host["registry"])
+    return fitted.with_missing(flags.missing(missing)) if missing else fitted
 
 
 def _from_file(file: Path) -> Callable[[Host], Study]:

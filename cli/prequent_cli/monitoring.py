@@ -8,8 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from prequent_cli import flags
-from prequent_cli.commands import Missing
+from prequent_cli.commands import Missing, model_file, opened
 from prequent_cli.terminal import one_line, say
 
 HEALTH = re.compile(rb"(target,)?series,check,passed,detail\n")
@@ -30,18 +29,16 @@ def monitor(
     missing: Missing = None,
 ) -> None:
     """Check a saved forecaster and its inputs against newer data. Exits 1 if a check fails."""
-    import prequent
     import prequent_verify
     from prequent_cli.hosting import hosting
     from prequent_cli.outputs import check_file, write_file
     from prequent_cli.sheets import as_csv
 
-    model = model / "model.prequent" if model.is_dir() else model
+    model = model_file(model)
     if out:
         check_file(out, HEALTH, model, *data)
     with hosting() as host:
-        fitted, source = prequent.load(model, host["registry"]), data if len(data) > 1 else data[0]
-        fitted = fitted.with_missing(flags.missing(missing)) if missing else fitted
+        fitted, source = opened(model, missing, host), data if len(data) > 1 else data[0]
         health = prequent_verify.monitor(fitted, source, max_age)
     failed = health[~health["passed"]]
     try:

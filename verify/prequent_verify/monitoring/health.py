@@ -11,7 +11,6 @@ import pandas as pd
 from prequent import (
     Event,
     Fitted,
-    FittedTargets,
     Frame,
     InputError,
     Outcomes,
@@ -47,9 +46,7 @@ def monitor(
     `stale`, `stuck`, `range`, `skill` and `coverage`. One that cannot be made passes, and says so.
     Only with `max_age`, such as `"36h"`, is the data's age held against today's date.
     """
-    targets = (
-        fitted.by_target if isinstance(fitted, FittedTargets) else {fitted.data.target: fitted}
-    )
+    targets = fitted.by_target
     tables = {
         target: _health(each, data, max_age, None if place else on_event, _RISK / len(targets))
         for place, (target, each) in enumerate(targets.items())
