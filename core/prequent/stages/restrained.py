@@ -29,9 +29,11 @@ class Restrained(Wrapper):
         return max(fitted_leaf(inner).reads, context.task.season or 0, _LEAST_CAUTION), inner
 
     def outward(self, learned: State, histories: Histories, forecast: Forecast) -> Forecast:
+        if not learned:
+            return forecast
         values, panel, origins = np.array(forecast.point), histories.panel, histories.origins
         calm = _calm(histories, learned)
-        for series, rows in panel.runs(origins) if learned else ():
+        for series, rows in panel.runs(origins):
             if calm[series]:
                 continue
             start = panel.starts[series]

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from scipy.special import ndtri
 
 from prequent import (
     Distribution,
@@ -54,6 +53,8 @@ class _Given(Distribution):
             return self.outcomes.paths[rows]
         if self.across_steps:
             return super().paths(rows)
+        from scipy.special import ndtri
+
         given, wanted = ndtri([*self.outcomes.quantiles]), ndtri((np.arange(_PATHS) + 0.5) / _PATHS)
         shares = np.array([np.interp(wanted, given, each) for each in np.eye(len(given))])
         paths = self.quantiles(rows) @ shares

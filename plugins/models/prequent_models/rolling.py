@@ -7,7 +7,6 @@ saved model also serves data that begins at another time.
 import math
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from statistics import NormalDist
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -24,6 +23,7 @@ from prequent import (
     State,
     Task,
 )
+from prequent_models.grid import normal_scores
 from prequent_models.seasons import chosen_period
 
 _MOST_READINGS = 30_000
@@ -124,7 +124,7 @@ class Rolling(HistoryModel):
         }
         if not spreads:
             return Forecast(into[0], failed, reasons)
-        scores = [NormalDist().inv_cdf(each) for each in task.probabilities]
+        scores = normal_scores(task.probabilities)
         quantiles = into[0, :, :, None] + np.sqrt(into[1, :, :, None]) * scores
         return Forecast(into[0], failed, reasons, quantiles)
 
