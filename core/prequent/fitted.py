@@ -57,6 +57,7 @@ class Fitted:
     """Takes a raw table to a forecast, with no refit. It never changes, so threads can share it."""
 
     name: str
+    """The forecaster's name in the run."""
     data: Data
     """The columns it needs, and how to read them."""
     _layout: Layout
@@ -71,12 +72,13 @@ class Fitted:
     _registry: Registry
     _training: Panel | None = None
     notes: tuple[Note, ...] = ()
-    """What the fit had to say. They are not saved."""
+    """What the fit inferred, filled, chose or left out. They are not saved."""
     _profile: pd.DataFrame | None = None
     """Of the training data, as a file has kept it."""
 
     @property
     def task(self) -> Task:
+        """The steps, quantiles and questions that it was fitted for."""
         return cast(OrNaive, self._member.model).task
 
     @property

@@ -17,6 +17,8 @@ _TWIN = " (twin)"
 
 @dataclass(frozen=True)
 class Audit:
+    """What the search for look-ahead found."""
+
     checks: pd.DataFrame
     """`forecaster, check, passed, detail`, after `target` if there are several."""
 
@@ -30,7 +32,7 @@ class Audit:
 def audit(
     run: Run, frame: prequent.Frame | None = None, *, cuts: int = 3, **host: Unpack[Host]
 ) -> Audit:
-    """Backtest a run again on tables changed after `cuts` origins, treating plugins as closed."""
+    """Look for look-ahead: change the data after `cuts` origins; no earlier forecast may move."""
     # Read once as it is, so that a fault in the data is cited by its file and row.
     study = prequent.Study(run, frame, **host)
     study.check()

@@ -29,6 +29,8 @@ _COLUMNS = ["forecaster", "baseline", "step", "skill", "p_value", "lookahead"]
 
 @dataclass(frozen=True)
 class Verdict:
+    """Whether any forecaster beats the best baseline by more than chance."""
+
     sentence: str
     """The finding; then, where they apply, who makes the forecast and where naive stood in."""
     best: str
@@ -38,6 +40,7 @@ class Verdict:
     beats: bool
     """Whether an honest forecaster beats it by more than chance."""
     notes: list[str]
+    """What could not be tested, and other cautions."""
     comparisons: pd.DataFrame
     """`forecaster, baseline, step, skill, p_value, lookahead`, with Holm's correction."""
     by_target: Mapping[str, "Verdict"] = field(default_factory=dict)

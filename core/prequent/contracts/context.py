@@ -31,7 +31,9 @@ class Context(ABC):
     """
 
     task: Task
+    """The problem that this fit is for."""
     registry: Plugins
+    """The plugins that the run may name."""
     seeded: int
     """The seed, for the keys of caches. Read here, it does not count as a use of randomness."""
     metric: PluginSpec | None

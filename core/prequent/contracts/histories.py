@@ -84,6 +84,7 @@ class Histories:
 
     @property
     def task(self) -> Task:
+        """The problem, with the steps to forecast."""
         return self.context.task
 
     @property
@@ -99,6 +100,7 @@ class Histories:
 
     @property
     def lengths(self) -> Ints:
+        """`(n,)`: the steps of each history."""
         return self.panel.offsets(self.origins) + 1
 
     @property

@@ -70,7 +70,8 @@ class Interval(Learner):
         return None
 
     @abstractmethod
-    def predict(self, state: State, histories: Histories, outcomes: Outcomes) -> Distribution: ...
+    def predict(self, state: State, histories: Histories, outcomes: Outcomes) -> Distribution:
+        """What may follow each history."""
 
     def chances(self, state: State, histories: Histories, outcomes: Outcomes) -> Floats:
         """`(n, steps)`: in a run on direction, the probability of a rise."""

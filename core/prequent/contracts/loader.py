@@ -105,9 +105,12 @@ class Request:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """A run's data as a loader returns it."""
+
     partitions: Sequence[Callable[[], Panel]]
     """Each loads some whole series, with the same columns as the others. A small table has one."""
     layout: Layout
+    """What was inferred, by which newer data is read."""
     notes: tuple[str, ...] = ()
     """What was inferred, merged or left out, in plain sentences."""
 
@@ -123,7 +126,8 @@ class Loader(Plugin):
     kind: ClassVar[str] = "loader"
 
     @abstractmethod
-    def load(self, request: Request) -> Dataset: ...
+    def load(self, request: Request) -> Dataset:
+        """The data as series on a clock."""
 
     @abstractmethod
     def read(self, request: Request) -> pd.DataFrame:

@@ -23,11 +23,11 @@ class Windows:
     """The inputs at `n` origins, finite and (unless the run says `scale: false`) standardised."""
 
     sequence: Floats
-    """`(n, window, channels)`, oldest step first: the target or its components, `past`, `known`."""
+    """`(n, window, channels)`, oldest first: the target and its components, `past`, `known`."""
     ahead: Floats
     """`(n, steps, columns)`: `known` and calendar columns after the origin."""
     static: Floats
-    """`(n, columns)`: `static` columns, the level that the sequence is measured from, features."""
+    """`(n, columns)`: `static` columns, each component's last value, any level input, features."""
     names: Sequence[Sequence[str]] = ((), (), ())
     """The input behind each channel of `sequence`, and each column of `ahead` and of `static`."""
 
@@ -49,7 +49,8 @@ class Examples(Protocol):
     """
 
     @property
-    def outputs(self) -> int: ...
+    def outputs(self) -> int:
+        """How many steps this copy of the model learns."""
 
     def __len__(self) -> int: ...
 
@@ -94,7 +95,8 @@ class WindowModel(Model):
         return False
 
     @abstractmethod
-    def fit(self, examples: Examples, context: Context) -> State: ...
+    def fit(self, examples: Examples, context: Context) -> State:
+        """Learn from the training rows, and return what was learned."""
 
     @abstractmethod
     def predict(self, state: State, windows: Windows) -> Floats | Forecast:

@@ -46,11 +46,15 @@ class Task:
     length: int
     """Training steps in a typical series: the median, with long series weighing more."""
     predict: Literal["value", "direction"] = "value"
+    """What is forecast."""
     periods: tuple[int, ...] = ()
     """Cycles that the clock implies and the data can hold, in steps: the season, then longer."""
     past: tuple[str, ...] = ()
+    """The names of the `past` columns."""
     known: tuple[str, ...] = ()
+    """The names of the `known` columns."""
     levels: tuple[float, ...] = ()
+    """The run's interval levels, in percent."""
     target: str = ""
     longest: int = 0
     """Training steps in the longest series."""
@@ -58,6 +62,7 @@ class Task:
     """The `known` and `static` columns that each mark one value of a column of text."""
     quantiles: tuple[float, ...] = ()
     questions: tuple[Question, ...] = ()
+    """The run's questions about whole paths."""
     own_quantiles: bool = False
     """Whether the model's own quantiles are reported, so that it must give some."""
     range: tuple[float | None, float | None] | None = None
@@ -75,6 +80,7 @@ class Task:
 
     @property
     def season(self) -> int | None:
+        """Steps in a season, or None without one."""
         return self.periods[0] if self.periods else None
 
     @property

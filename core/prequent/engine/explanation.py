@@ -25,7 +25,7 @@ _SAMPLE = 256
 
 @dataclass(frozen=True)
 class Explanation:
-    """Each part is None where it does not apply."""
+    """What a forecaster does to one series. Each part is None where it does not apply."""
 
     series: str
     """The series shown: of those that the fit served, the one with the most origins."""

@@ -229,6 +229,7 @@ class Run(Section):
 
     @property
     def first_seed(self) -> int:
+        """`seed`, or the first of `seeds`."""
         return self.seeds[0] if self.seeds else self.seed
 
     @property
@@ -250,6 +251,7 @@ class Run(Section):
 
     @property
     def reconciler(self) -> PluginSpec | None:
+        """The reconciler in force, or None."""
         spec = self.reconcile or PluginSpec(name="mint" if self.data.totals else "none")
         return None if spec.name == "none" else spec
 

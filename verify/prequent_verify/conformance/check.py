@@ -14,6 +14,8 @@ TOLERANCE = 1e-5
 
 @dataclass(frozen=True)
 class Check:
+    """The outcome of one check of a plugin."""
+
     name: str
     passed: bool
     detail: str
