@@ -16,7 +16,7 @@ from prequent.contracts.recipe import Recipe
 from prequent.discovery.part import Part
 from prequent.engine.backtest import Tried
 from prequent.engine.explanation import Explanation
-from prequent.engine.scoring import all_scores, scores
+from prequent.engine.scoring import all_scores, scores, scores_by_series
 from prequent.errors import InputError, suggest
 from prequent.events import Epoch, Fallback, Note, Trial
 from prequent.lazy import lazy
@@ -37,20 +37,27 @@ class Result:
     id: str
     """The run's, as in its events."""
     run: Run
+    """The run as it was given."""
     resolved: Run
     """The run with the clock, the season and each forecaster's defaults written out."""
     task: Task
+    """The steps, seasons and quantiles that followed from the run and the data."""
     outcomes: Mapping[str, Outcomes]
     """Each finished forecaster's arrays, with the first seed. Their rows are `origins`'."""
     notes: Sequence[Note]
+    """What was inferred, filled, chosen or left out."""
     failures: Mapping[str, str]
     """Why each missing forecaster did not finish."""
     fallbacks: Sequence[Fallback]
+    """The series for which the naive forecast stood in, and why."""
     epochs: Sequence[Epoch]
+    """The loss curves of models that train in epochs."""
     trials: Sequence[Trial]
+    """Each tuning trial's options and score."""
     seconds: Mapping[str, float]
     """From each forecaster's start to its finish, with others running beside it."""
     recipe: Recipe | None
+    """The published study that the run names, if any."""
     yardsticks: Sequence[str]
     """The baselines that were added because they did well in training. Never `best`."""
     _scores: Mapping[str, Mapping[str, Score]]
@@ -92,6 +99,7 @@ class Result:
 
     @property
     def baselines(self) -> list[str]:
+        """The baselines that were scored, yardsticks included."""
         return [name for name in (*BASELINES, *self.yardsticks) if name in self.outcomes]
 
     @property
@@ -112,6 +120,7 @@ class Result:
 
     @property
     def metric_name(self) -> str:
+        """That metric's name in `scores`."""
         return next(iter(next(iter(self._scores.values()))))
 
     @lazy
@@ -142,6 +151,7 @@ class Result:
 
     @property
     def data_hash(self) -> str:
+        """A SHA-256 of the data as it was read, to tell whether two runs had the same."""
         return self._panel.digest
 
     @lazy
@@ -171,17 +181,22 @@ class Result:
         """`forecaster, series, metric, value, n, lookahead, fallback`, over all steps."""
         if self.run.seeds:
             return self._over_seeds(lambda one: one.series_scores)
-        runs, marked = list(self._panel.runs(self._origins)), self.lookahead
-        rows = []
+        tables = []
         for name, outcomes in self.outcomes.items():
-            for series, span in runs:
-                own = _one_series(outcomes, series, span)
-                marks = (name in marked, _stood_in(own).sum())
-                rows += [
-                    (name, own.names[0], label, score.overall, score.counts.sum(), *marks)
-                    for label, score in all_scores(self._metrics, own).items()
-                ]
-        table = pd.DataFrame(rows, columns=["forecaster", "series", "metric", *SCORE_COLUMNS[3:]])
+            named = all_scores(self._metrics, outcomes, scores_by_series)
+            series, firsts = np.unique(outcomes.series, return_index=True)
+            naive = (~np.isnan(outcomes.actual)).sum(axis=1) * outcomes.fallback
+            columns = {
+                "forecaster": name,
+                "series": pd.Index(outcomes.names).take(series.repeat(len(named))),
+                "metric": pd.Index(named).take(np.tile(np.arange(len(named)), len(series))),
+                "value": np.column_stack([each.steps for each in named.values()]).ravel(),
+                "n": np.column_stack([each.counts for each in named.values()]).ravel(),
+                "lookahead": name in self.lookahead,
+                "fallback": np.add.reduceat(naive, firsts).repeat(len(named)),
+            }
+            tables.append(pd.DataFrame(columns))
+        table = pd.concat(tables, ignore_index=True)
         keys = key_columns(table["series"], self._panel, table.columns)
         return pd.concat([table.iloc[:, :2], pd.DataFrame(keys), table.iloc[:, 2:]], axis=1)
 
@@ -195,7 +210,7 @@ class Result:
 
     @lazy
     def levels(self) -> list[str]:
-        """Those tested: the levels of `totals`, the coarsest first, and last that of the series."""
+        """The hierarchy levels that were tested, from the coarsest total to the series."""
         order = self.series_levels[::-1].value_counts(sort=False).sort_values(kind="stable").index
         tested = self.series_levels.iloc[np.unique(self._panel.series_of(self._origins))]
         return list(order[order.isin(tested)])
@@ -338,10 +353,3 @@ def _stood_in(outcomes: Outcomes) -> Ints:
     """`(steps,)`: how many of the forecasts that have an actual are the fallback's."""
     counts: Ints = (~np.isnan(outcomes.actual[outcomes.fallback])).sum(axis=0)
     return counts
-
-
-def _one_series(outcomes: Outcomes, series: int, rows: slice) -> Outcomes:
-    part, one = outcomes.select(rows), slice(series, series + 1)
-    return replace(
-        part, series=part.series - series, names=part.names[one], training=part.training[one]
-    )

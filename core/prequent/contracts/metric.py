@@ -113,6 +113,13 @@ class Metric(Plugin):
     def score(self, outcomes: Outcomes) -> Score | Mapping[str, Score]:
         """One score, listed under the plugin's name, or scores under names of their own."""
 
+    def score_by_series(self, outcomes: Outcomes) -> Score | Mapping[str, Score] | None:
+        """Optional, for speed: each series' `overall` and count, in the places of the steps'.
+
+        The series are those that have rows. None: `score` is called on each of them.
+        """
+        return None
+
     def loss(self, outcomes: Outcomes) -> Floats:
         """`(n, steps)`: each forecast's loss, on which significance is tested. NaN is left out."""
         return np.abs(outcomes.error)

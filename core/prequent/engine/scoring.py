@@ -1,7 +1,9 @@
 """The baselines and metrics of a run, and applying a metric."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -72,9 +74,14 @@ def overall_loss(metric: Part[Metric], outcomes: Outcomes) -> float:
     return math.inf if math.isnan(value) else -value if metric.plugin.better == "higher" else value
 
 
-def all_scores(metrics: Sequence[Part[Metric]], outcomes: Outcomes) -> dict[str, Score]:
+def all_scores(
+    metrics: Sequence[Part[Metric]],
+    outcomes: Outcomes,
+    apply: Callable[[Part[Metric], Outcomes], dict[str, Score]] | None = None,
+) -> dict[str, Score]:
     """Where several would share a name, each is listed with the options that it was given."""
-    found = [(metric, *each) for metric in metrics for each in scores(metric, outcomes).items()]
+    apply = apply or scores
+    found = [(metric, *each) for metric in metrics for each in apply(metric, outcomes).items()]
     if len(named := {label: score for _, label, score in found}) == len(found):
         return named
     owners: dict[str, set[object]] = {}
@@ -94,13 +101,38 @@ def scores(metric: Part[Metric], outcomes: Outcomes) -> dict[str, Score]:
     """A metric's scores by the names they are listed under."""
     with metric.blamed():
         answer = metric.plugin.score(outcomes)
+    return _checked(metric, answer, outcomes.actual.shape[1], "step")
+
+
+def scores_by_series(metric: Part[Metric], outcomes: Outcomes) -> dict[str, Score]:
+    """As `scores`, with each series that has rows in the place of a step."""
+    edges = np.flatnonzero(np.diff(outcomes.series, prepend=-1, append=-1)).tolist()
+    count = len(edges) - 1
+    with metric.blamed():
+        answer = metric.plugin.score_by_series(outcomes)
+    if answer is not None:
+        return _checked(metric, answer, count, "series")
+    named: dict[str, Score] = {}
+    for place, (first, stop) in enumerate(pairwise(edges)):
+        part, series = outcomes.select(slice(first, stop)), outcomes.series[first]
+        own = {key: getattr(part, key)[series : series + 1] for key in ("names", "training")}
+        for label, score in scores(metric, replace(part, series=part.series * 0, **own)).items():
+            if label not in named:
+                named[label] = Score(np.full(count, np.nan), np.nan, np.zeros(count, np.int64))
+            named[label].steps[place], named[label].counts[place] = (
+                score.overall,
+                score.counts.sum(),
+            )
+    return named
+
+
+def _checked(metric: Part[Metric], answer: object, count: int, what: str) -> dict[str, Score]:
     named: dict[str, Any] = dict(answer) if isinstance(answer, Mapping) else {metric.name: answer}
-    steps = outcomes.actual.shape[1:]
     for score in list(named.values()) or [None]:
         if not isinstance(score, Score) or {np.shape(score.steps), np.shape(score.counts)} != {
-            steps
+            (count,)
         }:
-            raise PluginError(f"{metric} did not return a Score with one value for each step.")
+            raise PluginError(f"{metric} did not return a Score with one value for each {what}.")
         if np.isinf(score.steps).any() or np.isinf(score.overall):
             raise PluginError(f"{metric} returned an infinite score. Undefined is NaN.")
     return named

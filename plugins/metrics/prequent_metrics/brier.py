@@ -4,12 +4,13 @@ from typing import ClassVar, Self
 
 from prequent import Floats, InputError, Metric, Outcomes, Score, Task, hookimpl
 from prequent_metrics.missing import mean_of_given
+from prequent_metrics.pooling import Pool, Pooled
 from prequent_metrics.questions import by_step, refuse_unasked
 
 _CHANCES = ("below", "above")
 
 
-class Brier(Metric):
+class Brier(Pooled):
     """A chance's mean squared error: of a rise, or as `brier_NAME` of each `below` and `above`."""
 
     probabilistic: ClassVar[bool] = True
@@ -32,12 +33,12 @@ class Brier(Metric):
             return (outcomes.probability - outcomes.actual) ** 2
         return _loss(outcomes, self._questions(outcomes)[0])
 
-    def score(self, outcomes: Outcomes) -> Score | dict[str, Score]:
+    def pooled(self, outcomes: Outcomes, pool: Pool) -> Score | dict[str, Score]:
         if outcomes.probability is not None:
-            return mean_of_given(self.loss(outcomes), outcomes.actual, "chance")
+            return mean_of_given(self.loss(outcomes), outcomes.actual, "chance", pool)
         return {
             f"brier_{name}": mean_of_given(
-                _loss(outcomes, name), outcomes.answers[name].actual, "chance"
+                _loss(outcomes, name), outcomes.answers[name].actual, "chance", pool
             )
             for name in self._questions(outcomes)
         }

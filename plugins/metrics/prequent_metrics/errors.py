@@ -6,13 +6,14 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from prequent import Floats, Metric, Outcomes, Score, hookimpl
+from prequent_metrics.pooling import Pool, Pooled, as_score
 
 
-class Mae(Metric):
+class Mae(Pooled):
     """Mean absolute error."""
 
-    def score(self, outcomes: Outcomes) -> Score:
-        return Score.mean(self.loss(outcomes))
+    def pooled(self, outcomes: Outcomes, pool: Pool) -> Score:
+        return pool.mean(self.loss(outcomes))
 
 
 class Mse(Mae):
@@ -27,17 +28,17 @@ class Mse(Mae):
 class Rmse(Mse):
     """Root mean squared error."""
 
-    def score(self, outcomes: Outcomes) -> Score:
-        return root(super().score(outcomes))
+    def pooled(self, outcomes: Outcomes, pool: Pool) -> Score:
+        return root(super().pooled(outcomes, pool))
 
 
-class Me(Metric):
+class Me(Pooled):
     """Mean error, actual minus forecast: above 0 when forecasts run low."""
 
     better: ClassVar[None] = None
 
-    def score(self, outcomes: Outcomes) -> Score:
-        return Score.mean(outcomes.error)
+    def pooled(self, outcomes: Outcomes, pool: Pool) -> Score:
+        return pool.mean(outcomes.error)
 
 
 class R2(Mse):
@@ -45,21 +46,15 @@ class R2(Mse):
 
     better: ClassVar[Literal["higher"]] = "higher"
 
-    def score(self, outcomes: Outcomes) -> Score:
-        squared = super().score(outcomes)
-        variances = np.array([_variance(each) for each in (*outcomes.actual.T, outcomes.actual)])
-        values = 1 - np.append(squared.steps, squared.overall) / variances
+    def pooled(self, outcomes: Outcomes, pool: Pool) -> Score:
+        squared = super().pooled(outcomes, pool)
+        values = 1 - np.append(squared.steps, squared.overall) / pool.variance(outcomes.actual)
         reason = "Undefined where the actuals do not vary." if np.isnan(values).any() else None
-        return Score(values[:-1], float(values[-1]), squared.counts, reason)
+        return as_score(values, squared.counts, reason)
 
 
 def root(squared: Score) -> Score:
     return replace(squared, steps=np.sqrt(squared.steps), overall=squared.overall**0.5)
-
-
-def _variance(actual: Floats) -> float:
-    real = actual[~np.isnan(actual)]
-    return float(real.var()) if len(real) and np.ptp(real) else np.nan
 
 
 @hookimpl

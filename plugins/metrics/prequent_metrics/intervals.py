@@ -6,9 +6,10 @@ import numpy as np
 
 from prequent import Floats, InputError, Metric, Outcomes, Score, Task, hookimpl
 from prequent_metrics.missing import mean_of_given
+from prequent_metrics.pooling import Pool, Pooled
 
 
-class Coverage(Metric):
+class Coverage(Pooled):
     """The share of actuals inside the interval, from 0 to 1."""
 
     better: ClassVar[Literal["lower", "higher"] | None] = None
@@ -18,10 +19,12 @@ class Coverage(Metric):
             raise InputError("This metric scores intervals. Add `levels: [80, 95]`, or drop it.")
         return self
 
-    def score(self, outcomes: Outcomes) -> dict[str, Score]:
+    def pooled(self, outcomes: Outcomes, pool: Pool) -> dict[str, Score]:
         misses = {level: _miss(outcomes, level) for level in outcomes.bounds}
         inside = {level: 1 - np.sign(miss) for level, miss in misses.items()}
-        return {f"coverage_{level:g}": _mean(each, outcomes) for level, each in inside.items()}
+        return {
+            f"coverage_{level:g}": _mean(each, outcomes, pool) for level, each in inside.items()
+        }
 
 
 class Winkler(Coverage):
@@ -30,9 +33,9 @@ class Winkler(Coverage):
     better: ClassVar[Literal["lower"]] = "lower"
     probabilistic: ClassVar[bool] = True
 
-    def score(self, outcomes: Outcomes) -> dict[str, Score]:
+    def pooled(self, outcomes: Outcomes, pool: Pool) -> dict[str, Score]:
         scores = {level: _winkler(outcomes, level) for level in outcomes.bounds}
-        return {f"winkler_{level:g}": _mean(each, outcomes) for level, each in scores.items()}
+        return {f"winkler_{level:g}": _mean(each, outcomes, pool) for level, each in scores.items()}
 
     def loss(self, outcomes: Outcomes) -> Floats:
         return _winkler(outcomes, next(iter(outcomes.bounds)))
@@ -48,8 +51,8 @@ def _winkler(outcomes: Outcomes, level: float) -> Floats:
     return high - low + 200 / (100 - level) * _miss(outcomes, level)
 
 
-def _mean(values: Floats, outcomes: Outcomes) -> Score:
-    return mean_of_given(values, outcomes.actual, "interval")
+def _mean(values: Floats, outcomes: Outcomes, pool: Pool) -> Score:
+    return mean_of_given(values, outcomes.actual, "interval", pool)
 
 
 @hookimpl

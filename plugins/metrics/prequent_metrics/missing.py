@@ -3,10 +3,11 @@
 import numpy as np
 
 from prequent import Floats, Score
+from prequent_metrics.pooling import Pool
 
 
-def mean_of_given(values: Floats, actual: Floats, what: str) -> Score:
+def mean_of_given(values: Floats, actual: Floats, what: str, pool: Pool) -> Score:
     """Average `(n, steps)` values, and count those that have an actual but are NaN."""
     dropped = (~np.isnan(actual)).sum() - (~np.isnan(values)).sum()
     reason = f"{dropped:,} forecasts have no {what} and are left out."
-    return Score.mean(values, reason if dropped else None)
+    return pool.mean(values, reason if dropped else None)

@@ -9,11 +9,12 @@ from pydantic import Field
 
 from prequent import Floats, InputError, Metric, Outcomes, Score, Several, Task, hookimpl, listing
 from prequent_metrics.missing import mean_of_given
+from prequent_metrics.pooling import Pool, Pooled
 from prequent_metrics.questions import by_step, refuse_unasked
 from prequent_metrics.relative import Mase, over_actuals
 
 
-class QuantileLoss(Metric):
+class QuantileLoss(Pooled):
     """At probability `p`, `p` times a shortfall or `1 - p` times an excess; the mean over `p`."""
 
     probabilistic: ClassVar[bool] = True
@@ -58,11 +59,13 @@ class Pinball(QuantileLoss):
         loss = self.pinball(answer.actual, answer.quantiles)
         return by_step(loss, answer.question, outcomes.actual.shape[1])
 
-    def score(self, outcomes: Outcomes) -> Score | dict[str, Score]:
+    def pooled(self, outcomes: Outcomes, pool: Pool) -> Score | dict[str, Score]:
         if self.question is None:
-            return mean_of_given(self.loss(outcomes), outcomes.actual, "quantile")
+            return mean_of_given(self.loss(outcomes), outcomes.actual, "quantile", pool)
         actual = outcomes.answers[self.question].actual
-        return {f"pinball_{self.question}": mean_of_given(self.loss(outcomes), actual, "quantile")}
+        return {
+            f"pinball_{self.question}": mean_of_given(self.loss(outcomes), actual, "quantile", pool)
+        }
 
 
 class Sql(QuantileLoss):
@@ -73,10 +76,10 @@ class Sql(QuantileLoss):
         loss = 2 * self.pinball(outcomes.actual, outcomes.quantiles)
         return loss / np.where(size > 0, size, np.nan)
 
-    def score(self, outcomes: Outcomes) -> Score:
+    def pooled(self, outcomes: Outcomes, pool: Pool) -> Score:
         unscaled = self.pinball(outcomes.actual, outcomes.quantiles)
-        given = mean_of_given(unscaled, outcomes.actual, "quantile")
-        score = Score.mean(self.loss(outcomes))
+        given = mean_of_given(unscaled, outcomes.actual, "quantile", pool)
+        score = pool.mean(self.loss(outcomes))
         dropped = given.counts.sum() - score.counts.sum()
         undefined = f"Undefined {Mase.undefined}: {dropped:,} forecasts are left out."
         reasons = filter(None, [given.reason, undefined if dropped else None])
@@ -91,10 +94,10 @@ class Wql(QuantileLoss):
         size = Score.mean(np.abs(outcomes.actual)).overall
         return 2 * self.pinball(outcomes.actual, outcomes.quantiles) / (size or np.nan)
 
-    def score(self, outcomes: Outcomes) -> Score:
+    def pooled(self, outcomes: Outcomes, pool: Pool) -> Score:
         losses = 2 * self.pinball(outcomes.actual, outcomes.quantiles)
-        given = mean_of_given(losses, outcomes.actual, "quantile")
-        score = over_actuals(losses, outcomes.actual)
+        given = mean_of_given(losses, outcomes.actual, "quantile", pool)
+        score = over_actuals(losses, outcomes.actual, pool)
         return replace(score, reason=" ".join(filter(None, [given.reason, score.reason])) or None)
 
 

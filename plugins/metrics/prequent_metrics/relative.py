@@ -1,16 +1,17 @@
 """Errors relative to the size of the data, which can be averaged over different series."""
 
 from abc import abstractmethod
-from collections.abc import Callable
 from typing import ClassVar
 
 import numpy as np
 
 from prequent import Floats, Metric, Outcomes, Score, hookimpl
 from prequent_metrics.errors import Mae, root
+from prequent_metrics.pooling import Pool, Pooled, as_score
+from prequent_metrics.scales import mean_changes
 
 
-class Relative(Metric):
+class Relative(Pooled):
     """Absolute error over a size. Where that is 0 the forecast is left out, and counted."""
 
     undefined: ClassVar[str]
@@ -22,11 +23,11 @@ class Relative(Metric):
         size = self.size(outcomes)
         return np.abs(outcomes.error) / np.where(size > 0, size, np.nan)
 
-    def score(self, outcomes: Outcomes) -> Score:
+    def pooled(self, outcomes: Outcomes, pool: Pool) -> Score:
         loss = self.loss(outcomes)
         dropped = np.isnan(loss).sum() - np.isnan(outcomes.actual).sum()
         reason = f"Undefined {self.undefined}: {dropped:,} forecasts are left out."
-        return Score.mean(loss, reason if dropped else None)
+        return pool.mean(loss, reason if dropped else None)
 
 
 class Mape(Relative):
@@ -55,8 +56,7 @@ class Mase(Relative):
     )
 
     def size(self, outcomes: Outcomes) -> Floats:
-        lag = outcomes.season or 1
-        return _by_series(outcomes, lambda readings: np.abs(readings[lag:] - readings[:-lag]))
+        return mean_changes(outcomes, outcomes.season or 1, np.abs, trim_zeros=False)
 
 
 class Rmsse(Relative):
@@ -75,58 +75,42 @@ class Rmsse(Relative):
     )
 
     def size(self, outcomes: Outcomes) -> Floats:
-        return _by_series(outcomes, _squared_changes)
+        return mean_changes(outcomes, 1, np.square, trim_zeros=True)
 
     def loss(self, outcomes: Outcomes) -> Floats:
         return super().loss(outcomes) * np.abs(outcomes.error)
 
-    def score(self, outcomes: Outcomes) -> Score:
-        return root(super().score(outcomes))
+    def pooled(self, outcomes: Outcomes, pool: Pool) -> Score:
+        return root(super().pooled(outcomes, pool))
 
 
-class Wape(Metric):
+class Wape(Pooled):
     """The sum of the absolute errors, in percent of the sum of the absolute actuals."""
 
     def loss(self, outcomes: Outcomes) -> Floats:
         size = Score.mean(np.abs(outcomes.actual)).overall
         return np.asarray(100 * np.abs(outcomes.error) / (size or np.nan))
 
-    def score(self, outcomes: Outcomes) -> Score:
-        return over_actuals(100 * np.abs(outcomes.error), outcomes.actual)
+    def pooled(self, outcomes: Outcomes, pool: Pool) -> Score:
+        return over_actuals(100 * np.abs(outcomes.error), outcomes.actual, pool)
 
 
-class Bias(Metric):
+class Bias(Pooled):
     """Forecasts less actuals, in percent of the absolute actuals: below 0 when they run low."""
 
     better: ClassVar[None] = None
 
-    def score(self, outcomes: Outcomes) -> Score:
-        return over_actuals(100 * (outcomes.forecast - outcomes.actual), outcomes.actual)
+    def pooled(self, outcomes: Outcomes, pool: Pool) -> Score:
+        return over_actuals(100 * (outcomes.forecast - outcomes.actual), outcomes.actual, pool)
 
 
-def over_actuals(values: Floats, actual: Floats) -> Score:
+def over_actuals(values: Floats, actual: Floats, pool: Pool) -> Score:
     """The sum of `(n, steps)` values over that of the absolute actuals, leaving out NaN."""
-    mean, size = Score.mean(values), Score.mean(np.where(np.isnan(values), np.nan, np.abs(actual)))
+    mean, size = pool.mean(values), pool.mean(np.where(np.isnan(values), np.nan, np.abs(actual)))
     sizes = np.append(size.steps, size.overall)
     ratios = np.append(mean.steps, mean.overall) / np.where(sizes > 0, sizes, np.nan)
     reason = "Undefined where every actual is 0." if (sizes == 0).any() else None
-    return Score(ratios[:-1], float(ratios[-1]), mean.counts, reason)
-
-
-def _by_series(outcomes: Outcomes, changes: Callable[[Floats], Floats]) -> Floats:
-    """`(n, 1)`: the mean of some changes in the training span of each row's series, or else 0."""
-    series, rows = np.unique(outcomes.series, return_inverse=True)
-    sizes = np.zeros(len(series))
-    for place, each in enumerate(series.tolist()):
-        found = changes(outcomes.training[each])
-        found = found[~np.isnan(found)]
-        sizes[place] = found.sum() / max(len(found), 1)
-    return sizes[rows, None]
-
-
-def _squared_changes(readings: Floats) -> Floats:
-    started = np.logical_or.accumulate(np.abs(readings) > 0)
-    return np.asarray(np.diff(readings[started]) ** 2)
+    return as_score(ratios, mean.counts, reason)
 
 
 @hookimpl
