@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 from prequent.contracts.metric import Outcomes
 from prequent.contracts.plugin import Plugins, Task
@@ -21,6 +21,13 @@ Value = TypeVar("Value")
 
 def ignore(event: Event) -> None:
     """An observer for work whose events nobody needs."""
+
+
+class Store(Protocol):
+    """Where finished work is kept, for a run that resumes."""
+
+    def kept(self, about: Any, make: Callable[[], Value]) -> Value:
+        """What an interrupted run made for the same `about`, or else `make()`, which is kept."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +56,9 @@ class Context(ABC):
     """What `fit` and `backtest` work on."""
     live: bool = False
     """Whether this is a forecast past the end of the data, and no backtest."""
+    store: Store | None = None
+    sample: frozenset[str] | None = None
+    """In a large panel, the series from which a fit takes its settings. None: all of them."""
 
     @abstractmethod
     def fit(self, forecaster: Mapping[str, Any], *, quantiles: Sequence[float] = ()) -> Any:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal, Protocol, TypeAlias
+from typing import Any, ClassVar, Literal, Protocol, TypeAlias
 
 import pandas as pd
 from pydantic import Field
@@ -90,6 +90,10 @@ class Layout(Section):
     """Whether a workbook's cell that shows 2% is 2, and not 0.02."""
 
 
+def in_turn(work: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    return [work(item) for item in items]
+
+
 @dataclass(frozen=True, eq=False)
 class Request:
     """What a loader is asked for: the `frame`, or else what `data.path` names."""
@@ -101,6 +105,10 @@ class Request:
     layout: Layout | None = None
     """Of the training data, when newer data is read: it must get the same columns and clock,
     however few rows it has. At horizon 0 its target may be absent."""
+    each: Callable[[Callable[[Any], Any], Sequence[Any]], list[Any]] = in_turn
+    """`each(work, items)` does work on the run's threads or its cluster, and may reuse what an
+    interrupted run found. `work` and the items are frozen dataclasses that say all that it reads;
+    it returns what a `State` may hold."""
 
 
 @dataclass(frozen=True, eq=False)
