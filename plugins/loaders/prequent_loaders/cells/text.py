@@ -17,7 +17,8 @@ from prequent import Ints
 
 Column: TypeAlias = "pd.Series[Any]"
 
-_AT_ONCE = 2**16
+AT_ONCE = 2**16
+"""Rows: few enough to stay in the processor's cache."""
 _SPACES = re.compile("[\u00a0\u2000-\u200a\u202f\u205f\u3000]")
 _UNSEEN = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 
@@ -39,6 +40,21 @@ def distinct(column: Column) -> tuple[NDArray[np.integer[Any]], list[Any]]:
     return codes, [*cells.tolist(), ""]
 
 
+def run_starts(columns: list[Column]) -> Ints | None:
+    """The rows that differ from the one before, if few do: only those need to be read."""
+    if len(columns[0]) < 2000:
+        return None
+    starts = np.zeros(len(columns[0]), bool)
+    starts[0] = True
+    for column in columns:
+        cells = column.cat.codes if isinstance(column.dtype, pd.CategoricalDtype) else column
+        if not (cells.dtype.kind in "iu" or isinstance(cells.dtype, pd.StringDtype)):
+            return None
+        differs = pd.Series(cells.array[1:] != cells.array[:-1], copy=False)
+        starts[1:] |= differs.to_numpy(bool, na_value=True)
+    return np.flatnonzero(starts) if 4 * np.count_nonzero(starts) < len(starts) else None
+
+
 def strings(column: Column) -> pa.Array | None:
     """A column of text for Arrow, whose functions take all cells at once."""
     return pa.array(column, from_pandas=True) if infer_dtype(column) == "string" else None
@@ -48,9 +64,9 @@ def cast(cells: pa.Array, kind: pa.DataType, dtype: str) -> NDArray[Any] | None:
     """None if a cell is not of that kind. Done in pieces, so that the result is held only once."""
     values = np.empty(len(cells), dtype)
     try:
-        for first in range(0, len(cells), _AT_ONCE):
-            piece = cells.slice(first, _AT_ONCE).cast(kind)
-            values[first : first + _AT_ONCE] = piece.to_numpy(zero_copy_only=False)
+        for first in range(0, len(cells), AT_ONCE):
+            piece = cells.slice(first, AT_ONCE).cast(kind)
+            values[first : first + AT_ONCE] = piece.to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
     return values
@@ -83,7 +99,7 @@ def labels(column: Column, plain_spaces: bool = True) -> tuple[Ints, tuple[str, 
     codes, cells = distinct(column)
     texts = list(map(label if plain_spaces else text, cells if (codes < 0).any() else cells[:-1]))
     ranks = {name: rank for rank, name in enumerate(sorted(set(texts)))}
-    return np.array([ranks[name] for name in texts], np.int64)[codes], tuple(ranks)
+    return np.array([ranks[name] for name in texts], np.int64).take(codes), tuple(ranks)
 
 
 def note_lookalikes(name: str, texts: tuple[str, ...], notes: list[str]) -> None:

@@ -37,7 +37,7 @@ def as_dates(instants: Ints, zone: str | None) -> pd.DatetimeIndex:
 
 def microseconds(dates: pd.DatetimeIndex) -> Ints:
     naive = dates.tz_convert(None) if dates.tz else dates
-    return naive.to_numpy().astype("datetime64[us]").view(np.int64)
+    return naive.to_numpy().astype("datetime64[us]", copy=False).view(np.int64)
 
 
 def to_local(instants: Ints, zone: str | None) -> Ints:

@@ -142,11 +142,21 @@ class _Local:
 
 
 def months_of(times: Stamps) -> Ints:
-    return times.view("datetime64[us]").astype("datetime64[M]").view(np.int64)
+    return _converted(times // DAY, "D", "M")
 
 
 def first_days(months: Ints) -> Ints:
-    return months.view("datetime64[M]").astype("datetime64[D]").view(np.int64)
+    return _converted(months, "M", "D")
+
+
+def _converted(dates: Ints, unit: str, wanted: str) -> Ints:
+    """The calendar is slow, so where a long table repeats its dates, each is converted once."""
+    if (
+        len(dates) > 1000
+        and (high := int(dates.max())) - (low := int(dates.min())) < len(dates) / 2
+    ):
+        return _converted(np.arange(low, high + 1), unit, wanted).take(dates - low)
+    return dates.view(f"datetime64[{unit}]").astype(f"datetime64[{wanted}]").view(np.int64)
 
 
 def fitted_grid(clock: Clock, records: Records) -> Grid:
@@ -241,6 +251,9 @@ def _phase(residues: Ints, step: int) -> int:
 
 def _fitted_months(size: int, times: Ints, records: Records) -> _Months:
     def middle(values: Ints) -> Ints:
+        lowest = np.minimum.reduceat(values, records.firsts)
+        if np.array_equal(lowest, np.maximum.reduceat(values, records.firsts)):
+            return lowest
         order = np.lexsort((values, records.series))
         return values[order[(records.firsts + records.lasts) // 2]]
 

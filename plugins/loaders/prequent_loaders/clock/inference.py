@@ -32,7 +32,9 @@ def infer_clock(records: Records) -> tuple[Clock, bool]:
     usual = records.usual_spacing if len(spacings) else DAY if records.dated else 1
     if not records.dated:
         # A step lost in the rounding of the times would stamp the future with the last of them.
-        return _numeric_clock(spacings, max(usual, 1e-15 * np.abs(records.times).max()))
+        return _numeric_clock(
+            records.some_spacings, max(usual, 1e-15 * np.abs(records.times).max())
+        )
     if not len(spacings):
         return Clock("microsecond", DAY), False
     if halves := _half_months(records, usual):
@@ -51,8 +53,16 @@ def infer_clock(records: Records) -> tuple[Clock, bool]:
 
 def _mode(values: Stamps) -> tuple[float, float]:
     """The commonest value, and its share."""
+    middle = values[len(values) // 2]
+    if (share := np.count_nonzero(values == middle) / len(values)) > 0.5:
+        return middle.item(), share
     distinct, counts = np.unique(values, return_counts=True)
     return distinct[counts.argmax()].item(), float(counts.max() / len(values))
+
+
+def _divisor(values: Stamps) -> int:
+    """The greatest that they have in common."""
+    return int(np.gcd.reduce(np.append(values[:1], values[values != values[:1]])))
 
 
 def _rounded(step: int) -> int:
@@ -75,8 +85,8 @@ def _candidates(records: Records, usual: int) -> list[Clock]:
         return [Clock("microsecond", usual)]
     local = zones.to_local(records.times, records.zone)
     mode, share = _mode(records.spacings)
-    divisor = np.gcd.reduce(np.diff(local)[records.follows])
-    steps = [_rounded(usual), int(mode), int(divisor), DAY]
+    divisor = _divisor(np.diff(local)[records.follows])
+    steps = [_rounded(usual), int(mode), divisor, DAY]
     if share > 0.6 and (mode < 22 * HOUR or not mode % DAY):
         steps.insert(0, int(mode))
     clocks = [
@@ -85,7 +95,7 @@ def _candidates(records: Records, usual: int) -> list[Clock]:
     if usual < 26 * DAY:
         return clocks
     months = np.diff(months_of(local))[records.follows]
-    monthly = [Clock("month", size) for size in (_mode(months)[0], np.gcd.reduce(months)) if size]
+    monthly = [Clock("month", size) for size in (_mode(months)[0], _divisor(months)) if size]
     # Every 28 or 30 days passes for monthly at first, and then drifts.
     steady = share == 1 and len(months) > 2 and abs(mode - 365 * DAY) > HOUR
     return [*clocks, *monthly] if steady else [*monthly, *clocks]
@@ -110,7 +120,7 @@ def _half_months(records: Records, usual: float) -> Clock | None:
 def _monthly(records: Records, fill: float) -> Clock | None:
     """The clock on which a share of the months, or of every third, have one row, on any day."""
     months = np.diff(months_of(zones.to_local(records.times, records.zone)))[records.follows]
-    size = int(np.gcd.reduce(months))
+    size = _divisor(months)
     if len(months) < 5 or not months.all() or size * len(months) < fill * months.sum():
         return None
     return _on_weekdays(anchored(Clock("month", size), records), records)
@@ -132,8 +142,7 @@ def _on_weekdays(clock: Clock, records: Records) -> Clock:
 
 
 def _keeps(clock: Clock, records: Records) -> bool:
-    spacings = records.spacings[:1] if records.even else records.spacings
-    if clock.unit == "microsecond" and not (spacings % clock.size).any():
+    if clock.unit == "microsecond" and not (records.some_spacings % clock.size).any():
         return True
     grid = fitted_grid(clock, records)
     slots = grid.slots(records.times, records.series)
@@ -144,14 +153,18 @@ def _keeps(clock: Clock, records: Records) -> bool:
 
 
 def _skips_weekends(records: Records) -> bool:
+    if records.even and records.spacings[0] == DAY and not records.zone:
+        return False
     days = (zones.to_local(records.times, records.zone) // DAY).view("datetime64[D]")
     firsts, ends = days[records.firsts], days[records.lasts] + np.timedelta64(1, "D")
+    rows = np.bincount((days.view(np.int64) + 3) % 7, minlength=7)
 
-    def share(week: str) -> float:
+    def share(week: str, held: int) -> float:
         there = np.busday_count(firsts, ends, week).sum()
-        return float(np.is_busday(days, week).sum() / there) if there else math.nan
+        return float(held / there) if there else math.nan
 
-    return bool(np.fmax(share("Sat"), share("Sun")) < 0.45 * share("1111100"))
+    weekend = np.fmax(share("Sat", rows[5]), share("Sun", rows[6]))
+    return bool(weekend < 0.45 * share("1111100", rows[:5].sum()))
 
 
 def anchored(clock: Clock, records: Records) -> Clock:
@@ -187,8 +200,11 @@ def refuse_stray(records: Records) -> None:
     """Refuse a few stamps far from all the rest, such as a year typed as 2204."""
     if len(records.spacings) < 4:
         return
-    jump = records.spacings.max()
-    if jump <= 3 * (np.ptp(records.times) - jump) or jump < 150 * records.usual_spacing:
+    jump, span = (
+        records.some_spacings.max(),
+        np.ptp(records.times[np.append(records.firsts, records.lasts)]),
+    )
+    if jump <= 3 * (span - jump) or jump < 150 * records.usual_spacing:
         return
     before = int(np.flatnonzero(records.follows)[records.spacings.argmax()])
     later = int((records.times > records.times[before]).sum())
@@ -232,15 +248,15 @@ def check_steadiness(records: Records, clock: Clock, notes: list[str]) -> None:
 
 def refuse_mismatch(records: Records, clock: Clock, by_rows: bool, saved: bool) -> None:
     """Refuse stamps that are plainly spaced for another clock than the one given."""
-    spacings = records.spacings
-    if len(spacings) < (4 if by_rows else 2):
+    spacings = records.some_spacings
+    if len(records.spacings) < (4 if by_rows else 2):
         return
     least = spacings.min() / clock.length
     if by_rows:
         wrong = least > 5 or records.usual_spacing < clock.length / 5
-    else:  # Sparse rows are gaps, unless they all keep to a longer step.
+    elif wrong := least > 1.5:  # Sparse rows are gaps, unless they all keep to a longer step.
         steps = np.rint(np.minimum(spacings, clock.length * 1e9) / clock.length).astype(np.int64)
-        wrong = least > 20 or (least > 1.5 and np.gcd.reduce(steps) > 1)
+        wrong = least > 20 or np.gcd.reduce(steps) > 1
     if wrong:
         found = _frequency(_about(records.usual_spacing, records.dated))
         raise mismatch(records, clock, saved, "Set ", _KEY, f" to {found}, or leave it out.")

@@ -75,12 +75,13 @@ class Placing:
 
     def _read(self, records: Records) -> Mask:
         """The rows with a reading. At horizon 0, those without one are to be estimated."""
-        return ~np.isnan(records.columns[self.data.target]) | (not self.horizon)
+        column = records.columns[self.data.target]
+        return ~np.isnan(column) if self.horizon else np.ones(len(column), bool)
 
     def _with_readings(self, placed: Placed) -> Placed:
         records = placed.records
         read = np.logical_or.reduceat(self._read(records), records.firsts)
-        return placed.take(read[records.series])
+        return placed if read.all() else placed.take(read[records.series])
 
     def _without_blank_weekends(self, records: Records) -> Records:
         if not (records.dated and self.horizon) or self.data.gaps:

@@ -15,7 +15,7 @@ from prequent_loaders.records.reading import Records
 
 def without_duplicates(records: Records, data: Data, lines: bool, notes: list[str]) -> Records:
     """One row for each series and time. Identical rows count once, unless they are order lines."""
-    if records.spacings.all():
+    if records.some_spacings.all():
         return records
     how = data.duplicates or ("sum" if lines else None)
     if how in (None, "mean", "sum") and (copies := _copies(records)).any():

@@ -89,10 +89,10 @@ def _code(values: Floats, saved: Extent | None) -> float | None:
         nines = bool(_NINES.fullmatch(_written(value)))
         if not (nines or value < 0):
             continue
-        others = values[values != value]
-        single = len(values) - len(others) == 1
-        if single and not saved:
+        single = np.count_nonzero(values == value) == 1
+        if (saved[0] <= value <= saved[1]) if saved else single:
             continue
+        others = values[values != value]
         grain = saved[2] if saved else _grain(others)
         if saved:
             others = np.append(others, np.linspace(*saved[:2], max(len(others), 2)))

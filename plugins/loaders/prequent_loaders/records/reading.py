@@ -20,9 +20,10 @@ from prequent import (
     Mask,
     Period,
     listing,
+    ranges,
 )
 from prequent_loaders.cells import zones
-from prequent_loaders.cells.text import labels, note_lookalikes
+from prequent_loaders.cells.text import AT_ONCE, labels, note_lookalikes, run_starts
 from prequent_loaders.columns.selection import Cells
 from prequent_loaders.records.bounds import Span, within
 from prequent_loaders.records.local_time import settle_zone
@@ -83,17 +84,31 @@ class Records:
             return np.broadcast_to(spacing, int(np.count_nonzero(self.follows)))
         return np.diff(self.times)[self.follows]
 
+    @property
+    def some_spacings(self) -> NDArray[Any]:
+        """Each value of `spacings` at least once."""
+        return self.spacings[:1] if self.even else self.spacings
+
     @cached_property
     def usual_spacing(self) -> float:
         """The median, as one of the values."""
-        middle = (len(self.spacings) - 1) // 2
-        return float(self.spacings[0] if self.even else np.partition(self.spacings, middle)[middle])
+        spacings = self.some_spacings
+        middle = (len(spacings) - 1) // 2
+        if 2 * np.count_nonzero(spacings == spacings[middle]) > len(spacings):
+            return float(spacings[middle])
+        return float(np.partition(spacings, middle)[middle])
 
     @cached_property
     def even(self) -> bool:
         """Whether all spacings are alike, which spares a long table most of the checks."""
-        spacings, follows = np.diff(self.times), self.follows
-        return bool(follows.any() and ((spacings == spacings[follows.argmax()]) | ~follows).all())
+        times, follows = self.times, self.follows
+        if not follows.any():
+            return False
+        spacing = np.diff(times[follows.argmax() :][:2])
+        return all(
+            not ((np.diff(times[at:][: AT_ONCE + 1]) != spacing) & follows[at:][:AT_ONCE]).any()
+            for at in range(0, len(follows), AT_ONCE)
+        )
 
     def take(self, rows: Ints | Mask) -> Self:
         """Some rows, still in order of series, without the names that they leave unused."""
@@ -164,20 +179,36 @@ def read_records(cells: Cells, data: Data, layout: Layout | None, notes: list[st
     for name, texts in {"/".join(cells.series): names, **measures.texts}.items():
         note_lookalikes(name, texts, notes)
     # Each array is replaced in turn, so that a long table is never held twice.
-    rows = np.arange(len(series), dtype=np.int32)
     if (series[1:] < series[:-1]).any():
-        rows = np.argsort(series, kind="stable").astype(np.int32)
-        series.sort(kind="stable")
+        rows = _sort(series, len(names))
         times = replace(times, values=times.values[rows])
         for name in measures.columns:
             measures.columns[name] = measures.columns[name][rows]
+        rows = rows.astype(np.int32)
+    else:
+        rows = np.arange(len(series), dtype=np.int32)
     records = Records(
         *(names, series, times.values, times.zone, measures.columns, measures.texts, cells),
         *(rows, times.order, times.period, measures.decimal, keys, cropped),
     )
     # Rows that share a time keep the order they came in.
-    ordered = not (records.spacings < 0).any()
+    ordered = not (records.some_spacings < 0).any()
     return records if ordered else records.take(np.lexsort((records.times, records.series)))
+
+
+def _sort(series: Ints, count: int) -> Ints:
+    """Sort in place, and give the rows in their new order. Those of one series keep theirs."""
+    starts = np.append(True, series[1:] != series[:-1])
+    if np.count_nonzero(starts) == count:  # Each series is in one piece.
+        firsts = np.flatnonzero(starts)
+        order = np.argsort(series[firsts])
+        sizes = np.diff(firsts, append=len(series))[order]
+        rows = ranges(firsts[order], sizes)
+    else:  # NumPy sorts narrow numbers in linear time.
+        rows = np.argsort(series.astype(np.min_scalar_type(count)), kind="stable")
+        sizes = np.bincount(series, minlength=count)
+    series[:] = np.arange(count, dtype=np.int32).repeat(sizes)
+    return rows
 
 
 def _data_rows(
@@ -209,6 +240,18 @@ def _series(
     """Each row's series, the names in order, and what several columns say of each."""
     if not cells.series:
         return np.zeros(len(cells.positions), np.int64), (data.target,), {}
+    if (firsts := run_starts([cells.columns[name] for name in cells.series])) is not None:
+        heads = {name: cells.columns[name].iloc[firsts] for name in cells.series}
+        sizes = np.diff(firsts, append=len(cells.positions))
+        cells = replace(cells, columns=heads, positions=cells.positions[firsts])
+        series, names, keys = _named_series(cells, layout)
+        return series.repeat(sizes), names, keys
+    return _named_series(cells, layout)
+
+
+def _named_series(
+    cells: Cells, layout: Layout | None
+) -> tuple[Ints, tuple[str, ...], dict[str, dict[str, str]]]:
     columns = {k: labels(cells.columns[k], not layout or layout.plain_spaces) for k in cells.series}
     if not any(texts[0] for _, texts in columns.values()):
         unnamed = np.logical_and.reduce([codes == 0 for codes, _ in columns.values()])
