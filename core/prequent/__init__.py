@@ -9,8 +9,16 @@ from prequent.contracts.histories import Flat, Histories, History
 from prequent.contracts.interval import Distribution, Interval, Rehearse, usual_rehearsal
 from prequent.contracts.loader import Dataset, Frame, Layout, Loader, Period, Request
 from prequent.contracts.metric import Answer, Metric, Outcomes, Score
-from prequent.contracts.model import Examples, HistoryModel, Member, Model, WindowModel, Windows
-from prequent.contracts.observer import Observer
+from prequent.contracts.model import (
+    Examples,
+    HistoryModel,
+    Member,
+    Model,
+    SummingModel,
+    WindowModel,
+    Windows,
+)
+from prequent.contracts.observer import Made, Observer
 from prequent.contracts.plugin import Plugin, Plugins, Question, State, Task
 from prequent.contracts.reader import Reader
 from prequent.contracts.recipe import Published, Recipe
@@ -89,6 +97,7 @@ __all__ = [
     "Key",
     "Layout",
     "Loader",
+    "Made",
     "Mask",
     "Member",
     "Metric",
@@ -122,6 +131,7 @@ __all__ = [
     "State",
     "Strategy",
     "Study",
+    "SummingModel",
     "Table",
     "Task",
     "Transform",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress, pairwise
 from typing import Any
@@ -184,6 +184,12 @@ class Panel:
         series = slice(first, stop)
         rows = slice(self.starts[first], self.starts[stop] if stop < len(self.names) else None)
         return self._with(self.names[series], self.lengths[series], series, rows, self.values[rows])
+
+    def only(self, names: Container[str]) -> Panel:
+        """The series of these names, in the order of their names."""
+        chosen = sorted((name, at) for at, name in enumerate(self.names) if name in names)
+        series = np.array([at for _, at in chosen], np.int64)
+        return self.stretches(self.starts[series], self.lengths[series])
 
     def upto(self, origins: Ints) -> tuple[Panel, Ints]:
         """The panel cut at each series' last origin, and the same origins as rows of it."""

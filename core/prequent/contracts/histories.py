@@ -163,6 +163,14 @@ class Histories:
             origins = self.origins[first:stop] - panel.starts[series[first]]
             yield slice(first, stop), Histories.at(own, origins, self.context)
 
+    @property
+    def sampled(self) -> Mask:
+        """The histories that a fit takes its settings from: all, but for in a large panel."""
+        if (sample := self.context.sample) is None:
+            return np.ones(len(self), bool)
+        chosen = np.array([name in sample for name in self.series], bool)
+        return chosen if chosen.any() else ~chosen
+
     def facing(self, task: Task) -> Histories:
         return replace(self, context=replace(self.context, task=task))
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
-from prequent.arrays import Floats
+from prequent.arrays import Floats, Mask
 from prequent.contracts.context import Context
 from prequent.contracts.forecast import Forecast
 from prequent.contracts.histories import Histories
@@ -60,6 +61,9 @@ class Examples(Protocol):
     def gather(self, cap: int | None = None) -> tuple[Windows, Floats]:
         """All rows at once; past `cap` rows or 40 million numbers, a seeded sample, with a note."""
 
+    def matrix(self) -> tuple[NDArray[np.float32], Floats]:
+        """What `gather` gives, as `flat` inputs in single precision: a fifth of the memory."""
+
 
 class Model(Learner):
     """What the two kinds of model share. Subclass `WindowModel` or `HistoryModel`."""
@@ -106,6 +110,21 @@ class WindowModel(Model):
         """
 
 
+class SummingModel(WindowModel):
+    """Learns from sums over its rows, and so from every partition of a table beyond memory."""
+
+    @abstractmethod
+    def sums(self, examples: Examples) -> State:
+        """What it needs to know of some rows, in a size that does not grow with their number."""
+
+    @abstractmethod
+    def solved(self, sums: Sequence[State]) -> State:
+        """The state that all those rows together would give."""
+
+    def fit(self, examples: Examples, context: Context) -> State:
+        return self.solved([self.sums(examples)])
+
+
 class HistoryModel(Model):
     """Forecasts the whole horizon from each series' history, in the target's own units."""
 
@@ -146,6 +165,12 @@ class Member:
     def forecast(self, histories: Histories) -> Forecast:
         answer = self.model.predict(self.state, histories)
         return answer if isinstance(answer, Forecast) else Forecast(answer)
+
+    def serves(self, histories: Histories) -> Mask:
+        """`(n,)`: whether it has a fit for each history's series, as a pooled one always has."""
+        if None in self.state:
+            return np.ones(len(histories), bool)
+        return np.array([isinstance(self.state.get(each), Member) for each in histories.series])
 
     def predict(self, histories: Histories) -> Floats:
         """`(n, steps)`: values, or 0 and 1 for direction. Where it has none, the naive forecast."""

@@ -24,6 +24,10 @@ class Transform(Learner):
 
     kind: ClassVar[str] = "transform"
 
+    by_series: ClassVar[str | None] = None
+    """The key of its state that maps each series to what was learned from it alone, if one does.
+    Beyond memory, the rest of the state comes from a sample, and this from every partition."""
+
     def fit(self, tables: Sequence[Table]) -> State:
         """Learn from the training span of each series."""
         return None

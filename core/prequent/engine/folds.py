@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
-from prequent.arrays import Ints, Mask
+from prequent.arrays import Floats, Ints, Mask
 from prequent.errors import InputError, listing, suggest, under
 from prequent.panel import Panel, ranges
 from prequent.spec.run import Backtest, Run
@@ -112,38 +113,66 @@ def last_steps(
     """
     if panel.totals:
         return [_together(panel, int(test.max()), stride, refit, reach)]
-    lead = min(panel.horizon, 1)
-    first = panel.ends - test - lead
-    lasts = np.where(test < panel.lengths, panel.ends - lead - (reach or panel.horizon or 1), -1)
-    if panel.issue:
-        first, stride = panel.issues.searchsorted(first), -(-stride // panel.spacing)
-        lasts = panel.issues.searchsorted(lasts, side="right") - 1
-    counts = np.where(test < panel.lengths, np.maximum((lasts - first) // stride + 1, 0), 0)
-    if not counts.any():
+    placed = Origins.of(panel, test, stride, reach)
+    if not placed.counts.any():
         raise _no_origins(panel, test)
+    size = refit or int(placed.counts.max())
+    return [
+        [placed.fold(members, done, size) for done in range(0, placed.counts[members].max(), size)]
+        for members in _cohorts(placed)
+    ]
 
-    def origin(series: Ints, places: Ints | int) -> Ints:
-        found = np.asarray(first[series] + places * stride, np.int64)
-        return panel.issues[found] if panel.issue else found
 
-    tested, earliest, cohorts = np.flatnonzero(counts), panel.starts.copy(), []
-    earliest[tested] = origin(tested, 0)
-    for members in _cohorts(panel, tested, earliest):
-        size = refit or int(counts.max())
-        cohort = []
-        for done in range(0, int(counts[members].max()), size):
-            served = members[counts[members] > done]
-            sizes = np.minimum(counts[served] - done, size)
-            origins = origin(np.repeat(served, sizes), ranges(np.full(len(served), done), sizes))
-            pooled, own = panel.lengths.copy(), np.zeros_like(counts)
-            reached = origin(tested, np.minimum(done, counts[tested] - 1))
-            pooled[tested] = reached + lead - panel.starts[tested]
-            own[served] = pooled[served]
-            if not panel.independent and len(panel.names) > 1:
-                pooled = _steps_until(panel, panel.instants[origins].min())
-            cohort.append(Fold(origins, own, pooled))
-        cohorts.append(cohort)
-    return cohorts
+@dataclass(frozen=True)
+class Origins:
+    """The origins of each series, before they are shared out among folds."""
+
+    panel: Panel
+    first: Ints
+    """A row; or with an issue time, a place among the panel's `issues`. Likewise `stride`."""
+    stride: int
+    counts: Ints
+
+    @classmethod
+    def of(cls, panel: Panel, test: Ints, stride: int, reach: int | None = None) -> Origins:
+        lead = min(panel.horizon, 1)
+        first = panel.ends - test - lead
+        lasts = np.where(
+            test < panel.lengths, panel.ends - lead - (reach or panel.horizon or 1), -1
+        )
+        if panel.issue:
+            first, stride = panel.issues.searchsorted(first), -(-stride // panel.spacing)
+            lasts = panel.issues.searchsorted(lasts, side="right") - 1
+        counts = np.where(test < panel.lengths, np.maximum((lasts - first) // stride + 1, 0), 0)
+        return cls(panel, first, stride, counts)
+
+    def rows(self, series: Ints, places: Ints | int) -> Ints:
+        found = np.asarray(self.first[series] + places * self.stride, np.int64)
+        return self.panel.issues[found] if self.panel.issue else found
+
+    @property
+    def earliest(self) -> Ints:
+        """Each series' first origin, or its first row if it has none."""
+        tested, rows = np.flatnonzero(self.counts), self.panel.starts.copy()
+        rows[tested] = self.rows(tested, 0)
+        return rows
+
+    def fold(self, members: Ints, done: int, size: int, until: float | None = None) -> Fold:
+        """For up to `size` origins of each member, after its first `done`.
+
+        `until` is the time of the fold's earliest origin, where other partitions share the fold.
+        """
+        panel, counts, tested = self.panel, self.counts, np.flatnonzero(self.counts)
+        served = members[counts[members] > done]
+        sizes = np.minimum(counts[served] - done, size)
+        origins = self.rows(np.repeat(served, sizes), ranges(np.full(len(served), done), sizes))
+        pooled, own = panel.lengths.copy(), np.zeros_like(counts)
+        reached = self.rows(tested, np.minimum(done, counts[tested] - 1))
+        pooled[tested] = reached + min(panel.horizon, 1) - panel.starts[tested]
+        own[served] = pooled[served]
+        if not panel.independent and (until is not None or len(panel.names) > 1):
+            pooled = _steps_until(panel, panel.instants[origins].min() if until is None else until)
+        return Fold(origins, own, pooled)
 
 
 def _together(panel: Panel, test: int, stride: int, refit: int | None, reach: int | None) -> Cohort:
@@ -172,20 +201,31 @@ def _no_origins(panel: Panel, test: Ints) -> InputError:
 
 
 def _test_steps(panel: Panel, test: int | str | None, instant: Callable[[str], float]) -> Ints:
-    if isinstance(test, int):
-        return np.full(len(panel.names), min(test, 2**62))
-    if test is None or test.endswith("%"):
-        share = Fraction((test or "20%")[:-1]) / 100
-        steps = np.array([-(-length * share // 1) for length in panel.lengths.tolist()], np.int64)
-        return steps if test else np.maximum(steps, shortest_test(panel))
-    key = ("backtest", "test")
-    with under(*key):
-        before = _count(panel, panel.instants < instant(test))
+    if (start := start_of(test, instant)) is None:
+        return steps_tested(panel, test, None)
+    before = _count(panel, panel.instants < start)
     if np.array_equal(before, panel.lengths):
         last = panel.times[panel.ends - 1].max()
-        raise InputError(f"The data ends on {last}, before {test}. Start earlier.", key)
-    # A series that starts inside the test span is forecast from its first step on.
-    return panel.lengths - (np.maximum(before, 1) if before.any() else before)
+        problem = f"The data ends on {last}, before {test}. Start earlier."
+        raise InputError(problem, ("backtest", "test"))
+    return steps_tested(panel, test, start) if before.any() else panel.lengths
+
+
+def start_of(test: int | str | None, instant: Callable[[str], float]) -> float | None:
+    """When the test span starts, if it is given as a date."""
+    with under("backtest", "test"):
+        return instant(test) if isinstance(test, str) and not test.endswith("%") else None
+
+
+def steps_tested(panel: Panel, test: int | str | None, start: float | None) -> Ints:
+    if start is not None:
+        # A series that starts inside the test span is forecast from its first step on.
+        return panel.lengths - np.maximum(_count(panel, panel.instants < start), 1)
+    if isinstance(test, int):
+        return np.full(len(panel.names), min(test, 2**62))
+    share = Fraction((test or "20%")[:-1]) / 100
+    steps = np.array([-(-length * share // 1) for length in panel.lengths.tolist()], np.int64)
+    return steps if test else np.maximum(steps, shortest_test(panel))
 
 
 def _held_out_series(panel: Panel, backtest: Backtest) -> Fold:
@@ -219,24 +259,32 @@ def _overlap(panel: Panel, tested: Mask) -> bool:
     return bool((begun > ended).any())
 
 
-def _cohorts(panel: Panel, series: Ints, first: Ints) -> list[Ints]:
-    """Group series by when their test spans start.
+def _cohorts(placed: Origins) -> list[Ints]:
+    panel, series, first = placed.panel, np.flatnonzero(placed.counts), placed.earliest
+    times = panel.instants[first]
+    if panel.independent or np.ptp(times[series]) == 0:
+        return [series]
+    total = np.sort(panel.instants[ranges(panel.starts, panel.lengths)]).searchsorted(
+        times, "right"
+    )
+    return grouped(series, times, first - panel.starts, total, partial(_steps_until, panel))
+
+
+def grouped(
+    series: Ints, times: Floats, own: Ints, total: Ints, steps_until: Callable[[float], Ints]
+) -> list[Ints]:
+    """Group series by the `times` of their first origins, which `own` and `total` rows precede.
 
     One pooled fit for all could train only on what precedes the earliest test span, which is next
     to nothing when one series ended long ago. A series joins a cohort if the cohort's fit keeps
     most of the rows that a fit of its own would have: of all series, and of itself.
     """
-    if panel.independent or np.ptp(panel.instants[first[series]]) == 0:
-        return [series]
-    waiting = series[np.argsort(panel.instants[first[series]], kind="stable")]
-    everything = np.sort(panel.instants[ranges(panel.starts, panel.lengths)])
-    total = np.searchsorted(everything, panel.instants[first], side="right")
+    waiting = series[np.argsort(times[series], kind="stable")]
     for share in (0.8, 0.6, 0.4, 0.2, 0.05, 0):
         cohorts: list[Ints] = []
         rest = waiting
         while len(rest) and len(cohorts) < MAX_COHORTS:
-            kept = _steps_until(panel, panel.instants[first[rest[0]]])
-            joins = kept[rest] >= share * (first - panel.starts)[rest]
+            joins = steps_until(times[rest[0]])[rest] >= share * own[rest]
             joins &= total[rest[0]] >= share * total[rest]
             joins[0] = True
             cohorts.append(np.sort(rest[joins]))

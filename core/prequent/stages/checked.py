@@ -1,5 +1,6 @@
 """Calling a history model, on the target or on each of its components."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -9,12 +10,12 @@ from prequent.arrays import Floats
 from prequent.contracts.context import Context
 from prequent.contracts.forecast import Forecast
 from prequent.contracts.histories import Histories
-from prequent.contracts.model import HistoryModel
+from prequent.contracts.model import HistoryModel, Member
 from prequent.contracts.plugin import State, Task
 from prequent.discovery.part import Part
 from prequent.errors import InputError
 from prequent.panel import ranges
-from prequent.stages.stage import Leaf, checked
+from prequent.stages.stage import Leaf, checked, having, own
 from prequent.windows.components import Components
 from prequent.windows.design import Design
 
@@ -62,6 +63,17 @@ class Checked(Leaf):
             for name in dict.fromkeys(histories.select(forecast.failed).series)
         }
         return replace(forecast, reasons=reasons) if forecast.reasons or reasons else forecast
+
+    def own(self, state: State, histories: Histories) -> State:
+        """That of each forecaster that the model has fitted in turn."""
+        found: list[State] = []
+        _with_members(state, lambda member: found.append(own(member, histories)))
+        return found
+
+    def having(self, state: State, owns: Sequence[State]) -> State:
+        by_member = zip(*owns, strict=True)
+        changed = _with_members(state, lambda member: having(member, next(by_member)))
+        return changed if owns[0] else state
 
     def settled(self, state: State) -> dict[str, Any]:
         return {"model": self.model.spec}
@@ -133,3 +145,13 @@ class ByComponent(Leaf):
 
         components = self.split(self.design, filled, histories.context).at(origins)
         return [part(each) for each in np.moveaxis(components, 2, 0)]
+
+
+def _with_members(state: State, change: Callable[[Member], State]) -> State:
+    if isinstance(state, Member):
+        return change(state)
+    if isinstance(state, Mapping):
+        return {key: _with_members(each, change) for key, each in state.items()}
+    if isinstance(state, list | tuple):
+        return [_with_members(each, change) for each in state]
+    return state

@@ -4,13 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from prequent.contracts.context import Context
 from prequent.contracts.histories import Histories
-from prequent.contracts.model import Member
 from prequent.contracts.plugin import State, Task
 from prequent.errors import InputError
 from prequent.spec.schedule import duration
-from prequent.stages.series import for_lengths
+from prequent.stages.series import for_histories, for_lengths
 from prequent.stages.stage import Wrapper
 
 
@@ -30,7 +28,7 @@ class Recent(Wrapper):
         except InputError as error:
             raise InputError([*error.pieces, " Or lengthen `train`."], ("train",)) from None
 
-    def fit(self, histories: Histories, context: Context) -> State:
+    def taught(self, learned: State, histories: Histories) -> Histories:
         panel, origins = histories.panel, histories.origins
         if isinstance(self.span, int):
             firsts = origins - np.minimum(histories.lengths, self.span) + 1
@@ -48,10 +46,10 @@ class Recent(Wrapper):
             firsts = read[np.minimum(read.searchsorted(firsts), read.searchsorted(origins + 1) - 1)]
         recent = panel.stretches(firsts, origins + 1 - firsts)
         latest = Histories.first(recent, recent.lengths, histories.context)
-        task = for_lengths(latest.task, recent.lengths)
+        task = for_histories(latest)
         if isinstance(self.span, str) and task.longest < histories.lengths.max():
             self._check_span(task)
-        return None, Member.fit(self.inner, latest.facing(task))
+        return latest.facing(task)
 
     def settled(self, state: State) -> dict[str, Any]:
         return {"train": self.span}

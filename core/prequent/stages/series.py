@@ -1,5 +1,6 @@
 """Sharing fits out among series, so that one which fails does not stop the others."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -12,7 +13,7 @@ from prequent.contracts.histories import Histories
 from prequent.contracts.model import Member
 from prequent.contracts.plugin import State, Task
 from prequent.errors import Failure, InputError, PluginError
-from prequent.stages.stage import Stage
+from prequent.stages.stage import Stage, having, own
 
 Members = dict[str | None, Member | Failure]
 """By series, its fit or why it has none. Under None stands the one for any series."""
@@ -41,9 +42,19 @@ class Pooled(Stage):
         for member, group in groupby(runs, lambda run: state.get(panel.names[run[0]])):
             (first, head), (last, tail) = (served := list(group))[0], served[-1]
             origins = histories.origins[head.start : tail.stop] - panel.starts[first]
-            own = Histories.at(panel.between(first, last + 1), origins, histories.context)
-            parts.append(_attempt(member, own))
+            some = Histories.at(panel.between(first, last + 1), origins, histories.context)
+            parts.append(_attempt(member, some))
         return Forecast.joined(parts)
+
+    def own(self, state: Members, histories: Histories) -> State:
+        if None not in state:
+            return self.fit(histories, histories.context)
+        return own(fit, histories) if isinstance(fit := state[None], Member) else None
+
+    def having(self, state: Members, owns: Sequence[State]) -> Members:
+        if None not in state:
+            return {name: fit for members in owns for name, fit in members.items()}
+        return {None: having(fit, owns)} if isinstance(fit := state[None], Member) else state
 
 
 class PerSeries(Pooled):
@@ -55,9 +66,9 @@ class PerSeries(Pooled):
             context.checkpoint()
             name = alone.panel.names[0]
             # A lone series is called after the target, and needs no label on its loss curve.
-            own = context if name == context.task.target else context.within(name)
+            named = context if name == context.task.target else context.within(name)
             try:
-                members[name] = _fitted(self.inner, replace(alone, context=own))
+                members[name] = _fitted(self.inner, replace(alone, context=named))
             except (InputError, PluginError) as error:
                 members[name] = error
         return members
@@ -81,6 +92,12 @@ class OrNaive(Stage):
     def fit(self, histories: Histories, context: Context) -> Members:
         return self.inner.fit(histories, context)
 
+    def own(self, state: Members, histories: Histories) -> State:
+        return self.inner.own(state, histories.facing(self.task))
+
+    def having(self, state: Members, owns: Sequence[State]) -> Members:
+        return self.inner.having(state, owns)
+
     def predict(self, state: Members, histories: Histories) -> Forecast:
         histories = histories.facing(self.task)
         forecast = self.inner.predict(state, histories)
@@ -97,6 +114,12 @@ def for_lengths(task: Task, lengths: Ints) -> Task:
     return replace(task, length=int(typical), longest=int(ordered[-1]))
 
 
+def for_histories(histories: Histories) -> Task:
+    lengths = histories.lengths
+    task = for_lengths(histories.task, lengths[histories.sampled])
+    return replace(task, longest=int(lengths.max()))
+
+
 def only_fit(state: State) -> Member | None:
     """The forecaster's fit, if it has just one."""
     members = {each for each in state.values() if isinstance(each, Member)}
@@ -104,7 +127,7 @@ def only_fit(state: State) -> Member | None:
 
 
 def _fitted(model: Stage, histories: Histories) -> Member:
-    return Member.fit(model, histories.facing(for_lengths(histories.task, histories.lengths)))
+    return Member.fit(model, histories.facing(for_histories(histories)))
 
 
 def _attempt(member: Member | Failure | None, histories: Histories) -> Forecast:

@@ -1,7 +1,7 @@
 """What all stages share."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self, cast
 
 import numpy as np
@@ -36,6 +36,14 @@ class Stage(HistoryModel):
     @abstractmethod
     def predict(self, state: State, histories: Histories) -> Forecast: ...
 
+    def own(self, state: State, histories: Histories) -> State:
+        """What these series would have added to a fit on others, each for itself alone."""
+        return None
+
+    def having(self, state: State, owns: Sequence[State]) -> State:
+        """The state for the series that one or more `own` were taken from."""
+        return state
+
 
 class Wrapper(Stage):
     """Changes the histories on their way in, or the forecast on its way out.
@@ -51,6 +59,10 @@ class Wrapper(Stage):
     def inward(self, learned: State, histories: Histories) -> Histories:
         return histories
 
+    def taught(self, learned: State, histories: Histories) -> Histories:
+        """What the inner stage trains on."""
+        return self.inward(learned, histories)
+
     def outward(self, learned: State, histories: Histories, forecast: Forecast) -> Forecast:
         """Gets only the rows that did not fail."""
         return forecast
@@ -61,7 +73,13 @@ class Wrapper(Stage):
 
     def fit(self, histories: Histories, context: Context) -> State:
         learned = self.learn(histories)
-        return learned, Member.fit(self.inner, self.inward(learned, histories))
+        return learned, Member.fit(self.inner, self.taught(learned, histories))
+
+    def own(self, state: State, histories: Histories) -> State:
+        return own(state[1], self.taught(state[0], histories))
+
+    def having(self, state: State, owns: Sequence[State]) -> State:
+        return state[0], having(state[1], owns)
 
     def predict(self, state: State, histories: Histories) -> Forecast:
         learned, inner = state
@@ -159,6 +177,21 @@ def descend(member: Member) -> Iterator[tuple[Stage, State]]:
         member = member.state[1]
     assert isinstance(member.model, Leaf)
     yield member.model, member.state
+
+
+def own(member: Member, histories: Histories) -> State:
+    return cast(Stage, member.model).own(member.state, histories)
+
+
+def having(member: Member, owns: Sequence[State]) -> Member:
+    return Member(member.model, cast(Stage, member.model).having(member.state, owns))
+
+
+def with_leaf(member: Member, change: Callable[[Any, State], State]) -> Member:
+    """One fit, with the state that `change` makes of its leaf and the leaf's state."""
+    if isinstance(member.model, Wrapper):
+        return Member(member.model, (member.state[0], with_leaf(member.state[1], change)))
+    return Member(member.model, change(member.model, member.state))
 
 
 def fitted_leaf(member: Member) -> Leaf:

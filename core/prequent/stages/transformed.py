@@ -1,5 +1,6 @@
 """Cleaning and scaling the columns, and taking forecasts back to the target's units."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
@@ -37,6 +38,24 @@ class Transformed(Wrapper):
             if part is not self.transforms[-1]:
                 tables = [_applied(part, states[-1], table) for table in tables]
         return states
+
+    def own(self, state: State, histories: Histories) -> State:
+        learned, found, tables = [], [], _tables(self.training(histories))
+        for part, shared in zip(self.transforms, state[0], strict=True):
+            with part.blamed():
+                key = part.plugin.by_series
+                found.append(key and part.plugin.fit(tables)[key])
+            learned.append({**shared, key: found[-1]} if key else shared)
+            tables = [_applied(part, learned[-1], table) for table in tables]
+        return found, super().own((learned, state[1]), histories)
+
+    def having(self, state: State, owns: Sequence[State]) -> State:
+        learned = list(state[0])
+        for place, part in enumerate(self.transforms):
+            if key := part.plugin.by_series:
+                found = {name: each for own, _ in owns for name, each in own[place].items()}
+                learned[place] = {**learned[place], key: found}
+        return super().having((learned, state[1]), [inner for _, inner in owns])
 
     def inward(self, learned: State, histories: Histories) -> Histories:
         raw = histories.panel

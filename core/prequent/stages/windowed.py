@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from itertools import compress, product
+from itertools import chain, compress, product
 from typing import Any, Self, cast
 
 import numpy as np
@@ -12,12 +12,13 @@ from prequent.arrays import Floats, Ints
 from prequent.contracts.context import Context
 from prequent.contracts.forecast import Forecast
 from prequent.contracts.histories import Histories
-from prequent.contracts.model import WindowModel, Windows
+from prequent.contracts.model import SummingModel, WindowModel, Windows
 from prequent.contracts.plugin import State, Task
 from prequent.contracts.strategy import Origins, Strategy
-from prequent.discovery.part import Part, identity
+from prequent.discovery.identity import identity
+from prequent.discovery.part import Part
 from prequent.errors import InputError, PluginError, listing
-from prequent.panel import ranges
+from prequent.panel import Panel, ranges
 from prequent.stages.stage import Leaf, checked
 from prequent.windows.components import Components
 from prequent.windows.design import Design
@@ -99,20 +100,19 @@ class Windowed(Leaf):
     def fit(self, histories: Histories, context: Context) -> State:
         design, lengths = self.design, histories.spans
         training, level = histories.panel.cut(lengths), design.spec.level
+        # Sums add up across partitions only under settings that were fixed before: by the sample.
+        lesson = histories
+        if self.sums_up and context.sample and not context.sample.isdisjoint(training.names):
+            some = training.only(context.sample)
+            lesson = Histories.first(some, some.lengths, context)
         if level is None:
-            level = bool(design.lag) and returns_to_mean(training, self.task.season or 1)
-        if design.counts and (training.values[:, 0] < 0).any():
-            problem = f"{self.model} has a loss for amounts, but some readings are negative."
-            raise InputError(
-                f"{problem} Use another loss, or no transform that centres them.", ("model",)
-            )
-        scales = Scales.neutral(training)
-        if design.spec.scale:
-            scales = Scales.fit(training, design.lag, self.reads)
-        grown = list(compress(training.names, training.lengths >= self.reads))
+            seen = training if lesson is histories else lesson.panel
+            level = bool(design.lag) and returns_to_mean(seen, self.task.season or 1)
+        scales, grown = self._own(training)
         learned = Learned(level, scales, (), grown if len(training.names) > 1 else None)
-        learned = learned._replace(features=self._features(learned, histories))
+        learned = learned._replace(features=self._features(learned, lesson))
         inputs = self._inputs(learned, histories)
+        settings = inputs if lesson is histories else self._inputs(learned, lesson)
         groups = self._groups(inputs, lengths)
         names = inputs.components.names if inputs.components and design.separate else ()
         components: list[int | None] = [*range(len(names))] or [None]
@@ -128,6 +128,7 @@ class Windowed(Leaf):
             lengths.tobytes(),
             self.task,
             context.seeded,
+            context.sample,
             identity(parts),
         )
 
@@ -137,11 +138,47 @@ class Windowed(Leaf):
             own = replace(context, training=training)
             own = own.within(step, "" if component is None else names[component])
             # Forecasters can have a model in common, as recursive and direct have their first.
-            output = partial(self._output, inputs, lengths, steps, component)
+            output = partial(self._output, inputs, lengths, settings, steps, component)
             return own.once((key, job, self._earlier(steps)), output)
 
         outputs = iter(context.map(learn, product(groups, components)))
         return learned, [[next(outputs) for _ in components] for _ in groups]
+
+    def own(self, state: State, histories: Histories) -> State:
+        return self._own(histories.panel.cut(histories.spans))
+
+    def having(self, state: State, owns: Sequence[State]) -> State:
+        grown = [name for _, names in owns for name in names]
+        scales = Scales.joined([scales for scales, _ in owns])
+        return state[0]._replace(scales=scales, grown=grown), state[1]
+
+    @property
+    def sums_up(self) -> bool:
+        """Not if a subclass has a `fit` of its own."""
+        return type(self.model.plugin).fit is SummingModel.fit
+
+    def sums(self, state: State, histories: Histories) -> list[State]:
+        """For each output in turn, what the model needs of these series. None without rows."""
+        inputs, found = self._inputs(state[0], histories), []
+        for output in chain.from_iterable(state[1]):
+            origins = training_origins(inputs, histories.spans, output.steps)
+            about = (output.steps, self._earlier(output.steps), output.component, output.standards)
+            examples = LazyExamples(inputs, origins, *about, histories.context)
+            with self.model.blamed():
+                model = cast(SummingModel, self.model.plugin)
+                found.append(model.sums(examples) if len(origins) else None)
+        return found
+
+    def solved(self, state: State, sums: Sequence[Sequence[State]]) -> State:
+        """With what the model learns from the `sums` of all partitions."""
+        by_output, model = zip(*sums, strict=True), cast(SummingModel, self.model.plugin)
+
+        def solved(output: Output) -> Output:
+            given = [each for each in next(by_output) if each is not None]
+            with self.model.blamed():
+                return replace(output, state=model.solved(given))
+
+        return state[0], [list(map(solved, head)) for head in state[1]]
 
     def forecast(
         self, state: State, histories: Histories, alter: Callable[[Windows], Windows] | None = None
@@ -212,6 +249,19 @@ class Windowed(Leaf):
         learned = Learned(bool(self.design.spec.level), scales, features, saved["grown"])
         return learned, [list(map(output, head)) for head in saved["heads"]]
 
+    def _own(self, training: Panel) -> tuple[Scales, list[str]]:
+        """The series' scales, and which of them fill a window."""
+        design = self.design
+        if design.counts and (training.values[:, 0] < 0).any():
+            problem = f"{self.model} has a loss for amounts, but some readings are negative."
+            raise InputError(
+                f"{problem} Use another loss, or no transform that centres them.", ("model",)
+            )
+        scales = Scales.neutral(training)
+        if design.spec.scale:
+            scales = Scales.fit(training, design.lag, self.reads)
+        return scales, list(compress(training.names, training.lengths >= self.reads))
+
     def _features(self, learned: Learned, histories: Histories) -> list[State]:
         states = []
         for part in self.design.features:
@@ -258,6 +308,7 @@ class Windowed(Leaf):
         self,
         inputs: Inputs,
         lengths: Ints,
+        settings: Inputs,
         steps: tuple[int, ...],
         component: int | None,
         context: Context,
@@ -270,7 +321,12 @@ class Windowed(Leaf):
                 ("window",),
             )
         earlier = self._earlier(steps)
-        standards = fit_standards(inputs, lengths, origins, steps, earlier, component)
+        seen = inputs, lengths, origins
+        if settings is not inputs:
+            some = training_origins(settings, settings.panel.lengths, steps)
+            seen = (settings, settings.panel.lengths, some) if len(some) else seen
+        some_only = self.sums_up and context.sample is not None
+        standards = fit_standards(*seen, steps, earlier, component, some_only)
         examples = LazyExamples(inputs, origins, steps, earlier, component, standards, context)
         with self.model.blamed():
             return Output(steps, component, standards, self.model.plugin.fit(examples, context))

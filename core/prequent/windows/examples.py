@@ -1,9 +1,10 @@
 """A window model's training rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from prequent.arrays import Floats, Ints
 from prequent.contracts.context import Context
@@ -60,36 +61,61 @@ class LazyExamples:
         return len(self.origins)
 
     def chunks(self) -> Iterator[tuple[Windows, Floats]]:
-        return self._built(self.origins)
+        return map(self._built, self.inputs.chunks(self.origins))
 
     def gather(self, cap: int | None = None) -> tuple[Windows, Floats]:
+        names: list[Sequence[Sequence[str]]] = []
+
+        def parts(windows: Windows, targets: Floats) -> Sequence[Floats]:
+            names.append(windows.names)
+            return windows.sequence, windows.ahead, windows.static, targets
+
+        sequence, ahead, static, targets = self._whole(self._affordable(cap), parts)
+        return Windows(sequence, ahead, static, names[0]), targets
+
+    def matrix(self) -> tuple[NDArray[np.float32], Floats]:
+        inputs, targets = self._whole(
+            self._affordable(None), lambda each, targets: (each.flat.astype(np.float32), targets)
+        )
+        return inputs, targets
+
+    def _affordable(self, cap: int | None) -> Ints:
         origins = self.origins
         cap = min(cap or len(origins), max(1, MAX_NUMBERS // self.inputs.width))
-        if len(origins) > cap:
-            random = np.random.default_rng(self.context.seed)
-            origins = origins[np.sort(random.choice(len(origins), cap, replace=False))]
-            self.context.note(f"Trained on a random sample of {cap:,} rows, to bound its cost.")
-        whole: list[Floats] = []
-        done = 0
-        for windows, targets in self._built(origins):
-            parts = (windows.sequence, windows.ahead, windows.static, targets)
-            if len(targets) == len(origins):
-                return windows, targets
-            whole = whole or [np.empty((len(origins), *part.shape[1:])) for part in parts]
-            for into, part in zip(whole, parts, strict=True):
-                into[done : done + len(part)] = part
-            done += len(targets)
-        return Windows(whole[0], whole[1], whole[2], windows.names), whole[3]
+        if len(origins) <= cap:
+            return origins
+        random = np.random.default_rng(self.context.seed)
+        self.context.note(f"Trained on a random sample of {cap:,} rows, to bound its cost.")
+        return origins[np.sort(random.choice(len(origins), cap, replace=False))]
 
-    def _built(self, origins: Ints) -> Iterator[tuple[Windows, Floats]]:
-        for chunk in self.inputs.chunks(origins):
-            self.context.checkpoint()
-            batch = Batch(self.inputs, chunk)
-            windows = batch.windows(self.steps, self.component, batch.happened(self.earlier))
-            yield (
-                self.standards.apply(windows),
-                self.standards.targets.apply(batch.targets(self.steps, self.component)),
-            )
+    def _whole(
+        self, origins: Ints, parts: Callable[[Windows, Floats], Sequence[np.ndarray]]
+    ) -> Sequence[np.ndarray]:
+        """The `parts` of every chunk, end to end. Free cores share the chunks."""
+        chunks = self.inputs.chunks(origins)
+        first = parts(*self._built(chunks[0]))
+        if len(chunks) == 1:
+            return first
+        whole = [np.empty((len(origins), *part.shape[1:]), part.dtype) for part in first]
+
+        def fill(place: int) -> None:
+            start, built = place * len(chunks[0]), first
+            if place:
+                built = parts(*self._built(chunks[place]))
+            for into, part in zip(whole, built, strict=True):
+                into[start : start + len(part)] = part
+
+        self.context.map(fill, range(len(chunks)))
+        return whole
+
+    def _built(self, origins: Ints) -> tuple[Windows, Floats]:
+        self.context.checkpoint()
+        batch = Batch(self.inputs, origins)
+        windows = batch.windows(self.steps, self.component, batch.happened(self.earlier))
+        return (
+            self.standards.apply(windows),
+            self.standards.targets.apply(batch.targets(self.steps, self.component)),
+        )
 
 
 def fit_standards(
@@ -99,8 +125,12 @@ def fit_standards(
     steps: Sequence[int],
     earlier: Sequence[int],
     component: int | None,
+    partial: bool,
 ) -> Standards:
-    """Standards from the training rows: all of them for the user's columns, else a sample."""
+    """Standards from the training rows: all of them for the user's columns, else a sample.
+
+    `partial` says that there are more series, in which a column that is flat here may move.
+    """
     design, panel = inputs.design, inputs.panel
     sample = Batch(inputs, spaced(origins, max(2, min(_INPUT_SAMPLE, 2**22 // inputs.width))))
     windows = sample.windows(steps, component, sample.happened(earlier))
@@ -114,15 +144,16 @@ def fit_standards(
         chunks = [Batch(inputs, each).targets(steps, component) for each in inputs.chunks(chosen)]
         fit = Standard.of_targets if len(chosen) == len(origins) else Standard.of_sample
         outputs = fit(np.concatenate(chunks))
-    known = Standard.of_columns(panel.known[ranges(panel.starts, lengths)])
+    of_columns = Standard.of_some_columns if partial else Standard.of_columns
+    known = of_columns(panel.known[ranges(panel.starts, lengths)])
     scaled = windows.sequence.shape[2] - len(panel.known_columns)
     features = len(inputs.names(component)[2])
     return Standards(
         Standard.of_sample(windows.sequence[:, :, :scaled]) + known,
         known + Standard.neutral(panel.calendar.shape[1]),
-        Standard.of_columns(panel.static[lengths > 0])
+        of_columns(panel.static[lengths > 0])
         + Standard.of_sample(windows.static[:, len(panel.static_columns) : features])
-        + Standard.of_columns(windows.static[:, features:]),
+        + of_columns(windows.static[:, features:]),
         outputs,
     )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from prequent.arrays import Floats, Ints
 from prequent.panel import Panel
+from prequent.windows.stacks import stacks
 
 
 @dataclass(frozen=True)
@@ -55,12 +57,17 @@ class Scales:
         if not training.horizon:
             return cls((), running(training.values, 0)[-1:].copy())
         numbers = np.empty((len(training.names), 2 * len(training.columns) + 1))
-        for series, (start, end) in enumerate(zip(training.starts, training.ends, strict=True)):
-            numbers[series] = running(training.values[start:end], lag)[-1]
+        for series, values in stacks(training, training.values):
+            numbers[series] = running(values, lag)[-1]
         # One that is new, or has never moved, has yet to show its scale.
         shown = (training.lengths >= fewest) & (numbers[:, 1] > 0)
         shown |= not shown.any()
         return cls(tuple(compress(training.names, shown)), numbers[shown])
+
+    @classmethod
+    def joined(cls, parts: Sequence[Scales]) -> Scales:
+        names = tuple(name for each in parts for name in each.names)
+        return cls(names, np.concatenate([each.numbers for each in parts])) if names else parts[0]
 
     def table(self, panel: Panel, lag: int) -> tuple[Floats, Ints, Ints]:
         """Scales, and for series `s` the one at its step `t`: `base[s] + moving[s] * t`.
@@ -80,18 +87,18 @@ class Scales:
 
 
 def running(values: Floats, lag: int) -> Floats:
-    """`Scale.numbers` for every row of one series, each from that row and those before it."""
+    """`Scale.numbers` for every row of `(length, ..., columns)`, from that row and those before."""
     # Measured from the first reading, so that values near 1e9 keep their variance.
-    origin = values[np.argmax(~np.isnan(values), axis=0), np.arange(values.shape[1])]
+    origin = np.take_along_axis(values, np.argmax(~np.isnan(values), axis=0)[None], axis=0)
     shifted = values - origin
     mean = _running_mean(shifted)
-    numbers = np.empty((len(values), 2 * values.shape[1] + 1))
-    numbers[:, :-1:2] = origin + mean
-    numbers[:, 1:-1:2] = np.sqrt(np.maximum(_running_mean(shifted**2) - mean**2, 0))
-    numbers[:, -1] = numbers[:, 1]
+    numbers = np.empty((*values.shape[:-1], 2 * values.shape[-1] + 1))
+    numbers[..., :-1:2] = origin + mean
+    numbers[..., 1:-1:2] = np.sqrt(np.maximum(_running_mean(shifted**2) - mean**2, 0))
+    numbers[..., -1] = numbers[..., 1]
     if 0 < lag < len(values):
-        change = _running_mean(np.abs(values[lag:, 0] - values[:-lag, 0]))
-        numbers[lag:, -1] = np.where(np.isnan(change), numbers[lag:, 1], change)
+        change = _running_mean(np.abs(values[lag:, ..., 0] - values[:-lag, ..., 0]))
+        numbers[lag:, ..., -1] = np.where(np.isnan(change), numbers[lag:, ..., 1], change)
     return numbers
 
 

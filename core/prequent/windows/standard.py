@@ -42,6 +42,12 @@ class Standard:
         return cls(standard.center, np.where(moved, standard.spread, 0.0))
 
     @classmethod
+    def of_some_columns(cls, values: Floats) -> Standard:
+        """The same from a sample of the series: what is flat there may move elsewhere."""
+        standard = cls.of_columns(values)
+        return cls(standard.center, np.where(standard.spread > 0, standard.spread, 1.0))
+
+    @classmethod
     def of_sample(cls, values: Floats) -> Standard:
         """For values in their series' scale: what is flat in a sample may move elsewhere."""
         standard = cls.of(values)

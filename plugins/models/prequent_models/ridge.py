@@ -1,18 +1,18 @@
 """Linear regression with a penalty, fitted a chunk at a time."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
 from prequent import (
-    Context,
     Examples,
     Floats,
     InputError,
     Model,
     State,
-    WindowModel,
+    SummingModel,
     Windows,
     hookimpl,
 )
@@ -22,13 +22,13 @@ MAX_INPUTS = 10_000
 _ALPHAS = 10.0 ** np.arange(-3, 6.5, 0.5)
 
 
-class Ridge(WindowModel):
+class Ridge(SummingModel):
     """Linear regression with a penalty on the weights. It trains on any number of rows."""
 
     alpha: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     """The penalty. Left out: chosen on the training rows, by generalised cross-validation."""
 
-    def fit(self, examples: Examples, context: Context) -> State:
+    def sums(self, examples: Examples) -> State:
         sums: Any = None
         for windows, targets in examples.chunks():
             rows = np.concatenate([windows.flat, targets], axis=1)
@@ -44,14 +44,20 @@ class Ridge(WindowModel):
             sums += rows.sum(axis=0)
             products += rows.T @ rows
         products -= np.outer(sums, sums) / len(examples)
-        mean, split = origin + sums / len(examples), -examples.outputs
+        return len(examples), examples.outputs, origin + sums / len(examples), products
+
+    def solved(self, sums: Sequence[State]) -> State:
+        counts, outputs, means, own = zip(*sums, strict=True)
+        mean, split = np.average(means, axis=0, weights=counts), -outputs[0]
+        apart = np.array(means) - mean
+        products = sum(own) + (apart.T * counts) @ apart
         variances, axes = np.linalg.eigh(products[:split, :split])
         used = variances > 1e-12 * variances.max(initial=0)
         variances, axes = variances[used], axes[:, used]
         crossed = axes.T @ products[:split, split:]
         alpha = self.alpha
         if alpha is None:
-            alpha = _best_alpha(variances, crossed, products[split:, split:].trace(), len(examples))
+            alpha = _best_alpha(variances, crossed, products[split:, split:].trace(), sum(counts))
         weights = axes @ (crossed / (variances + alpha)[:, None])
         return {"weights": weights, "intercept": mean[split:] - mean[:split] @ weights}
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from statistics import NormalDist
+from typing import ClassVar
 
 import numpy as np
 
@@ -19,6 +20,8 @@ class Asinh(OnColumns):
     Both figures come from each series' training span. The spread is the median absolute deviation
     over 0.6745, which for normal data is the standard deviation.
     """
+
+    by_series: ClassVar[str] = "scales"
 
     def fit(self, tables: Sequence[Table]) -> State:
         scales = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,8 @@ class Boxplot(OnColumns):
     that continues is kept: a reading stays if the one before it was beyond the same fence, or had
     gone a third of the way. The fences widen while the series is livelier than it was in training.
     """
+
+    by_series: ClassVar[str] = "boxes"
 
     on: Literal["distance", "level"] = "distance"
     """What is fenced. Fences on raw levels erase real data when a series trends."""

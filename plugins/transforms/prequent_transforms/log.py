@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -18,6 +19,8 @@ class Log(OnColumns):
     So zeros and negative values pass, and invert exactly. A column that was negative in training
     has its knee above its largest size, which leaves it linear.
     """
+
+    by_series: ClassVar[str] = "knees"
 
     def fit(self, tables: Sequence[Table]) -> State:
         knees = {table.series: _knees(table.values) for table in tables}
