@@ -19,7 +19,7 @@ from measures import DATA
 # Prequent's, and each other has the least ratio of its time to ours that we aim for.
 JOBS = {
     "stl": ("decomposition", {"prequent": None, "statsmodels": 2000}),
-    "robust": ("decomposition", {"prequent": None, "statsmodels": 20}),
+    "robust": ("decomposition", {"prequent": None, "statsmodels": 5 * 83}),
     "emd": ("decomposition", {"prequent": None, "pyemd": 300, "emd": 50}),
     "eemd": ("decomposition", {"prequent": None, "pyemd": 200}),
     "ceemdan": ("decomposition", {"prequent": None, "pyemd": 200}),
@@ -28,12 +28,13 @@ JOBS = {
         "trees",
         {"prequent": None, "xgboost": 1 / 1.1, "darts": None, "skforecast": 5, "mlforecast": 100},
     ),
+    "pooled": ("trees", {"prequent": None, "mlforecast": 2}),
     "modes": ("trees", {"prequent": None, "darts": 10}),
     "tuning": ("tuning", {"prequent": None, "xgboost": 1 / 1.2}),
     "demo": ("startup", {"prequent": None, "statsmodels": 1 / 5}),
     "import": ("startup", {"prequent": None, "pandas": 1 / 1.5}),
     "warm": ("networks", {"prequent": None, "darts": 2}),
-    "lstm": ("networks", {"prequent": None, "torch": None, "darts": None}),
+    "lstm": ("networks", {"prequent": None, "torch": 1.3, "darts": None}),
     "gru": ("networks", {"prequent": None, "darts": 1}),
     "tcn": ("networks", {"prequent": None, "darts": 1}),
     "dlinear": ("networks", {"prequent": None, "darts": 1}),

@@ -2,6 +2,8 @@
 
     direct   Peconic River, 48 lags, a model of 100 trees for each of 4 steps, every origin of the
              last 20%. Timed from the table in memory to the forecasts; imports are left out.
+    pooled   M4 Hourly's 414 series, 48 lags, each series standardised, one model of 100 trees of
+             depth 6 on every row, fed its own forecasts for the 48 test steps. Timed like `direct`.
     modes    The honest EMD-XGBoost study on CSI 300, with causal modes as inputs. Timed as a whole
              process, from the file to the scores.
 
@@ -17,9 +19,11 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
+import competitions
 from measures import CSI_300, Measure, oxygen, timed, training_length
 
 LAGS, HORIZON, TREES = 48, 4, 100
+M4 = competitions.COMPETITIONS["m4"]
 REPEATS = 5
 """For the sides that take only seconds, where noise would otherwise decide."""
 PAST = ["open", "high", "low", "volume", "amount"]
@@ -140,6 +144,58 @@ def _scored(forecasts, seconds):
     return Measure(
         seconds, f"MAE {np.abs(actual - forecasts).mean():.4f} at {len(actual):,} origins"
     )
+
+
+def pooled_prequent():
+    import prequent
+
+    forecaster = {
+        "window": LAGS,
+        "strategy": "recursive",
+        "model": {"name": "xgboost", "n_estimators": TREES},
+    }
+    run = prequent.Run(
+        data={"time": "time", "target": "value", "series": "series", "independent": True},
+        horizon=M4.horizon,
+        season=M4.season,
+        backtest={"test": M4.horizon},
+        forecasters={"f": forecaster},
+        levels=[],
+    )
+    frame, registry = competitions.table(M4, validation=False, every=1), prequent.Registry()
+    result, seconds = timed(lambda: prequent.backtest(run, frame, registry=registry), REPEATS)
+    return _scored_on_m4(result.forecasts.query("forecaster == 'f'"), "forecast", seconds)
+
+
+def pooled_mlforecast():
+    from mlforecast import MLForecast
+    from mlforecast.target_transforms import LocalStandardScaler
+    from xgboost import XGBRegressor
+
+    frame = competitions.table(M4, validation=False, every=1).reset_index(drop=True)
+
+    def backtest():
+        model = MLForecast(
+            XGBRegressor(n_estimators=TREES),
+            freq=1,
+            lags=list(range(1, LAGS + 1)),
+            target_transforms=[LocalStandardScaler()],
+        )
+        return model.cross_validation(frame, 1, M4.horizon, "series", "time", "value")
+
+    forecasts, seconds = timed(backtest, REPEATS)
+    return _scored_on_m4(forecasts, "XGBRegressor", seconds)
+
+
+def _scored_on_m4(forecasts, column, seconds):
+    by_series, errors = forecasts.groupby("series", observed=True)[column], []
+    for name, values in M4.read().items():
+        past, actual = np.split(values, [-M4.horizon])
+        forecast = by_series.get_group(name).to_numpy()
+        misses, unit = np.abs(actual - forecast), np.abs(past[M4.season :] - past[: -M4.season])
+        errors.append([200 * misses / (np.abs(actual) + np.abs(forecast)), misses / unit.mean()])
+    smape, mase = np.mean(errors, axis=(0, 2))
+    return Measure(seconds, f"sMAPE {smape:.2f}, MASE {mase:.3f}")
 
 
 def modes_prequent():

@@ -18,6 +18,7 @@ from prequent_models.outputs import fit_each, predict_each, refuse_zeros
 from prequent_models.quantiles import QuantileLearner, pinball
 
 _NUMBERS_PER_THREAD = 100_000
+_ROWS_PER_BIN = 64
 _FOR_COUNTS = ("count:poisson", "reg:tweedie", "reg:gamma")
 _POISSON_STEP = 0.7
 _FOLDS = 3
@@ -91,8 +92,7 @@ class XGBoost(QuantileLearner):
         return self.objective in _FOR_COUNTS
 
     def fit(self, examples: Examples, context: Context) -> State:
-        windows, targets = examples.gather()
-        inputs = windows.flat.astype(np.float32)
+        inputs, targets = examples.matrix()
         options = self.model_dump(
             exclude={"n_estimators", "n_jobs", "quantiles", "tweedie_variance_power"}
         )
@@ -165,9 +165,7 @@ class XGBoost(QuantileLearner):
         with context.cores(most) as threads:
             rows: xgboost.DMatrix
             if options["tree_method"] == "hist":
-                rows = xgboost.QuantileDMatrix(
-                    inputs, target, max_bin=self.max_bin, nthread=threads
-                )
+                rows = _binned(inputs, target, self.max_bin, threads)
             else:
                 rows = xgboost.DMatrix(inputs, target, nthread=threads)
             booster = xgboost.Booster(options | {"nthread": threads}, [rows])
@@ -224,6 +222,19 @@ class XGBoost(QuantileLearner):
         version = ".".join(str(ord(part)) for part in versions[-1])
         refuse_newer("XGBoost", version, xgboost.__version__)
         return xgboost.Booster({"nthread": 1}, model_file=bytearray(saved))
+
+
+def _binned(inputs: np.ndarray, target: Floats, bins: int, threads: int) -> xgboost.DMatrix:
+    """Every row, sorted into bins. Of many rows, a sample is enough to place the bins' edges."""
+    binned = partial(xgboost.QuantileDMatrix, max_bin=bins, nthread=threads)
+    size = _ROWS_PER_BIN * max(bins, 256)
+    if len(inputs) < 4 * size:
+        return binned(inputs, target)
+    # Drawn at random, since every so many rows could all fall on one hour or weekday.
+    sample = inputs[np.random.default_rng(0).choice(len(inputs), size, replace=False)]
+    # The extremes keep an edge for a flag that is too rare to be drawn.
+    sample = np.vstack([sample, inputs.min(axis=0), inputs.max(axis=0)])
+    return binned(inputs, target, ref=binned(sample))
 
 
 def _points(boosters: list[xgboost.Booster | float], inputs: np.ndarray) -> Floats:

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import prequent
@@ -29,6 +30,18 @@ def test_subsampling_follows_the_seed(tried, waves):
     first, again, other = (tried(model, waves, seed=seed).forecast for seed in (1, 1, 2))
     assert np.array_equal(first, again)
     assert not np.array_equal(first, other)
+
+
+def test_a_flag_too_rare_for_the_sample_that_places_the_bins_is_still_learned(tried):
+    rows = 70_000
+    flags = {f"flag{k}": np.isin(np.arange(rows), [1000 * k, rows - k]) * 1.0 for k in range(1, 5)}
+    frame = pd.DataFrame({"y": 100 * sum(flags.values()), **flags})
+    model = {"name": "xgboost", "n_estimators": 2, "learning_rate": 1, "reg_lambda": 0}
+    outcome = tried(
+        model, frame, data={"known": list(flags)}, forecaster={"window": 1, "anchor": "none"}
+    )
+    assert outcome.actual[-4:] == pytest.approx(100)
+    assert outcome.mae < 0.01
 
 
 def test_direction_is_classified(tried):
