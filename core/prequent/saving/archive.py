@@ -5,6 +5,7 @@ import json
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from functools import cache
 from importlib import metadata
 from os import PathLike
 from pathlib import Path
@@ -16,7 +17,7 @@ from prequent.saving.atomic import replacing
 from prequent.saving.migrations import MIGRATIONS
 from prequent.saving.states import Codec
 
-FORMAT = 3
+FORMAT = 4
 _MANIFEST = "manifest.json"
 _ARRAYS = "arrays.safetensors"
 
@@ -28,7 +29,7 @@ def write(place: Place, holds: str, content: dict[str, Any], codec: Codec) -> No
     """`content` has been through `codec`. At a path, the file appears whole or not at all."""
     from safetensors.numpy import save
 
-    about = {"format": FORMAT, "prequent": metadata.version("prequent"), "holds": holds}
+    about = {"format": FORMAT, "prequent": _version(), "holds": holds}
     members = {
         _MANIFEST: json.dumps(about | {"blobs": len(codec.blobs)} | content).encode(),
         _ARRAYS: save(codec.arrays),
@@ -74,6 +75,11 @@ def reading(place: Place, holds: str, registry: Plugins) -> Iterator[tuple[Any, 
             f"{label} is damaged, or is not a saved {holds} ({detail}). "
             "Restore it from a copy, or make and save it again."
         ) from error
+
+
+@cache
+def _version() -> str:
+    return metadata.version("prequent")
 
 
 def _member(zipped: zipfile.ZipFile, name: str) -> bytes:

@@ -69,5 +69,10 @@ def _state_from_2(state: Any) -> Any:
     return state
 
 
-MIGRATIONS: dict[int, Callable[[Manifest], Manifest]] = {1: _from_1, 2: _from_2}
+def _from_3(manifest: Manifest) -> Manifest:
+    """Only the state of `auto` grew, and its `restore` fills that in."""
+    return manifest
+
+
+MIGRATIONS: dict[int, Callable[[Manifest], Manifest]] = {1: _from_1, 2: _from_2, 3: _from_3}
 """By the format that each starts from."""

@@ -20,6 +20,7 @@ from prequent import (
     hookimpl,
 )
 from prequent_models.candidates import NAIVE, STEPWISE, Candidate, added, candidates
+from prequent_models.extremes import extremes_of, tamed
 from prequent_models.weighting import Split, aims_at_mean, for_rows, judged
 
 Value = TypeVar("Value")
@@ -81,12 +82,13 @@ class Auto(HistoryModel):
             "naive": context.fit(NAIVE.forecaster),
             "trim": _TRIM,
             "daring": daring,
+            "extremes": extremes_of(histories),
             "narrowing": _narrowing(chosen, errors[places], shares),
         }
 
     def restore(self, saved: State) -> State:
-        """Files of formats 1 and 2 took the middle half."""
-        return {"trim": 0.25, "daring": 1.0} | saved
+        """Files of formats 1 and 2 took the middle half. Up to format 3, any input was followed."""
+        return {"trim": 0.25, "daring": 1.0, "extremes": None} | saved
 
     def predict(self, state: State, histories: Histories) -> Floats | Forecast:
         naive: Floats = state["naive"].predict(histories)
@@ -94,10 +96,14 @@ class Auto(HistoryModel):
             return naive
         weights = for_rows(state["weights"], state["names"], histories)
         weights = weights * (histories.lengths >= np.array(state["reads"])[:, None])
+        weights *= [member.serves(histories) for member in state["members"]]
         changes, spreads = np.zeros((len(weights), *naive.shape)), []
-        for member, change, weight in zip(state["members"], changes, weights, strict=True):
+        seen = _seen(state, histories)
+        for member, own, change, weight in zip(
+            state["members"], seen, changes, weights, strict=True
+        ):
             if (rows := weight > 0).any():
-                forecast = member.announced(histories.select(rows))
+                forecast = member.announced(own.select(rows))
                 change[rows] = forecast.point - naive[rows]
                 if forecast.quantiles is not None:
                     spreads.append((weight, forecast))
@@ -106,6 +112,17 @@ class Auto(HistoryModel):
             return point
         count = len(histories.task.probabilities)
         return Forecast(point, quantiles=_quantiles(spreads, point, state["narrowing"], count))
+
+
+def _seen(state: State, histories: Histories) -> list[Histories]:
+    """For each member, the histories without inputs far outside those that it trained on."""
+    extremes, names = state["extremes"], histories.panel.names
+    if extremes is None:
+        return [histories] * len(state["members"])
+    places = {name: place for place, name in enumerate(state["names"])}
+    shared = tamed(histories, extremes[[-1] * len(names)], noted=True)
+    own = tamed(shared, extremes[[places.get(name, -1) for name in names]], noted=False)
+    return [shared if None in member.state else own for member in state["members"]]
 
 
 def trimmed_mean(forecasts: Floats, weights: Floats, trim: float) -> Floats:
@@ -235,11 +252,11 @@ def _survivors(
 
 
 def _serves(candidate: Candidate, histories: Histories) -> Floats:
-    """1 for each series that a candidate has a model for, and last for series not trained on."""
+    """1 for each series that is long enough for a candidate, and last for any other series."""
     if candidate.pooled:
         return np.ones(len(histories) + 1)
     needed = 2 if candidate.reads == 1 else 2 * candidate.reads + histories.task.horizon
-    return np.append(histories.lengths >= needed, 0.0)
+    return np.append(histories.lengths >= needed, 1.0)
 
 
 def _described(chosen: Sequence[Candidate], shares: dict[Candidate, float]) -> str:

@@ -184,3 +184,36 @@ def test_a_step_at_which_the_blend_overshoots_is_drawn_halfway_to_what_did_best(
     naive = prequent.Outcomes(actual, zero, np.zeros(50, int), ["a"], [np.zeros(3)])
     bold = replace(naive, forecast=actual * [1.25, 1])
     assert _daring([bold], naive, np.ones((2, 1)), mean=False) == pytest.approx([0.9, 1])
+
+
+def with_an_idle_column(role, sizes):
+    """A fit on positive series with an idle column `x` of these sizes, and its rows."""
+    frame = panel([246] * len(sizes))
+    frame["x"] = noise(len(frame), 9) * np.repeat(sizes, 246)
+    frame["y"] = (frame["y"] + 10).where(frame["t"] < 240)
+    frame = frame if role == "known" else frame.dropna()
+    data = {"time": "t", "target": "y", "series": "s", role: ["x"]}
+    return prequent.fit(prequent.Run(data=data, horizon=6, season=6, levels=[80]), frame), frame
+
+
+@pytest.mark.parametrize(
+    ("role", "sizes", "time", "wild"),
+    [("known", [1], 242, 1e6), ("past", [1], 239, -1e6), ("known", [1, 1e4], 242, 1e4)],
+)
+def test_a_wild_input_spoils_no_step(role, sizes, time, wild):
+    fitted, frame = with_an_idle_column(role, sizes)
+    spoilt = frame.assign(x=frame["x"].mask((frame["t"] == time) & (frame["s"] == "s0"), wild))
+    events, columns = [], ["forecast", "lo_80", "hi_80"]
+    usual, found = fitted.forecast(frame), fitted.forecast(spoilt, on_event=events.append)
+    # Among larger series the value is nothing new to the pooled members, which do follow it.
+    steps = (usual["time"] != time) | (len(sizes) == 1)
+    np.testing.assert_allclose(found[columns][steps], usual[columns][steps], atol=0.1)
+    assert (f"'x' is {wild:g} at {time}" in str(events)) == (len(sizes) == 1)
+
+
+def test_a_known_value_well_beyond_those_in_training_is_still_followed():
+    x = np.append(noise(120).clip(-1, 1), [0, 5, 20])
+    frame = pd.DataFrame({"t": np.arange(123), "x": x, "y": np.append(2 * x[:120], [np.nan] * 3)})
+    run = prequent.Run(data={"time": "t", "target": "y", "known": ["x"]}, horizon=3)
+    # It is followed up to three times the width of its range beyond that range: to 7.
+    np.testing.assert_allclose(prequent.fit(run, frame).forecast()["forecast"], [0, 10, 14], atol=1)
