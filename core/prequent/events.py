@@ -48,7 +48,7 @@ class Fallback(Event):
 
 @dataclass(frozen=True)
 class Progress(Event):
-    """`done` of the forecaster's `total` folds are finished."""
+    """`done` of the `total` jobs of the forecaster, or of the run as a whole, are finished."""
 
     done: int
     total: int

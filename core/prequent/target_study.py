@@ -9,6 +9,7 @@ from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from os import PathLike
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -19,12 +20,12 @@ from prequent.contracts.context import Context
 from prequent.contracts.histories import Histories
 from prequent.contracts.loader import Layout, Request
 from prequent.contracts.metric import Metric
-from prequent.contracts.observer import Observer
 from prequent.contracts.plugin import Task
 from prequent.contracts.recipe import Recipe
 from prequent.contracts.reconciler import Reconciler
 from prequent.discovery.part import Part
 from prequent.discovery.registry import Registry
+from prequent.engine.audience import Audience, observers_of
 from prequent.engine.backtest import Scored, backtest_all
 from prequent.engine.checks import (
     check_forecaster,
@@ -58,6 +59,7 @@ from prequent.events import Event, Note
 from prequent.fitted import Fitted
 from prequent.panel import Panel
 from prequent.result import Result
+from prequent.saving.store import store_in
 from prequent.several import labelled
 from prequent.spec.forecaster import Forecaster
 from prequent.spec.run import Run, anchored
@@ -80,6 +82,10 @@ class Host(TypedDict, total=False):
     """How many local threads compute at once. Left out: one for each core."""
     executor: Executor | None
     """Where fits run instead: any `concurrent.futures.Executor`, or a Dask `Client`."""
+    folder: str | PathLike[str] | None
+    """Where finished jobs are kept. Delete it once the results are safe."""
+    resume: bool
+    """Whether to reuse the jobs that an earlier run kept in `folder`."""
 
 
 class _Journal(Journal):
@@ -91,6 +97,11 @@ class _Journal(Journal):
     def announce(self) -> None:
         if self.shared is not None:
             super()._pass_on(Note("", f"Starting on the target {self.target!r}."))
+
+    def aside(self, text: str) -> None:
+        """Tell the listeners something that is no part of the result."""
+        with self._lock:
+            self._pass_on(Note("", text))
 
     def _pass_on(self, event: Event) -> None:
         super()._pass_on(
@@ -105,12 +116,14 @@ class TargetStudy:
         self.run, self._host = run, host
         self._registry = host.get("registry") or Registry()
         self._cache = Cache()
+        self._store = store_in(host.get("folder"), host.get("resume", False), self._registry)
+        self._audience: Audience | None = None
         self._shared: frozenset[Note] | None = None
         """The notes that the other targets have too. None if there are no others."""
         with run.locating():
             # Names and options come first, since reading the data can take a while.
             self._check(run.expanded, stated(run))
-            self._recipe(), self._observers(), self._reconciler(stated(run))
+            self._recipe(), observers_of(run, self._registry), self._reconciler(stated(run))
             data = anchored(run.data, Path())
             request = Request(data, run.reach, self._registry, frame)
             self._dataset = load_dataset(request)
@@ -145,6 +158,11 @@ class TargetStudy:
             raise InputError("The data was laid out for another horizon.", ("horizon",))
         study = copy.copy(self)
         study.run = run
+        return study
+
+    def heard_by(self, audience: Audience) -> TargetStudy:
+        study = copy.copy(self)
+        study._audience = audience
         return study
 
     def note(self, text: str, shared: bool = False) -> None:
@@ -276,10 +294,6 @@ class TargetStudy:
         with under("recipe"):
             return self._registry.build(Recipe, self.run.recipe) if self.run.recipe else None
 
-    def _observers(self) -> list[Part[Observer]]:
-        named = enumerate(self.run.observers)
-        return [Part.build(self._registry, Observer, each, "observers", at) for at, each in named]
-
     def _cohorts(self) -> list[Cohort]:
         request = Request(self.run.data, self.run.reach, self._registry, layout=self.layout)
 
@@ -346,7 +360,7 @@ class TargetStudy:
     ) -> Iterator[tuple[Context, Journal]]:
         host, run, registry = self._host, self.run, self._registry
         with run.locating():
-            observers = [each.prepared(task) for each in self._observers()]
+            observers = self._audience.listeners(task) if self._audience else []
             metric = ranking(run.metrics, task, registry)[0].spec
         journal = _Journal(registry, host.get("on_event"), observers)
         journal.target, journal.shared = run.data.target, self._shared
@@ -362,6 +376,7 @@ class TargetStudy:
                 workers=max(host.get("workers") or cores(), 1),
                 cancel=host.get("cancel"),
                 executor=host.get("executor"),
+                store=self._store,
             ) as context,
         ):
             journal.announce()
@@ -369,7 +384,11 @@ class TargetStudy:
                 journal(Note("", text))
             for note in remarks(run, self._read, task, specs, registry):
                 journal(note)
-            yield context, journal
+            try:
+                yield context, journal
+            finally:
+                if self._store and (count := self._store.count_reused()):
+                    journal.aside(f"Reused {count:,} finished job{'s' * (count > 1)}.")
 
 
 def introduce(studies: Sequence[TargetStudy]) -> None:

@@ -29,6 +29,9 @@ class Store(Protocol):
     def kept(self, about: Any, make: Callable[[], Value]) -> Value:
         """What an interrupted run made for the same `about`, or else `make()`, which is kept."""
 
+    def within(self, about: Any) -> "Store":
+        """A store for the parts of that work, which are dropped once the whole is kept."""
+
 
 @dataclass(frozen=True, eq=False)
 class Context(ABC):

@@ -1,13 +1,11 @@
 """A plugin under the name that a run gave it, so that its faults can be laid at its door."""
 
 import dataclasses
-import hashlib
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Generic, Self
 
 import numpy as np
-from pydantic import BaseModel
 
 from prequent.arrays import Floats, Mask
 from prequent.contracts.plugin import Kind, Plugins, State, Task
@@ -75,24 +73,3 @@ class Dumped:
 
     part: Part[Any]
     state: State
-
-
-def identity(value: Any) -> Hashable:
-    """Equal for two values only if they are alike throughout, hidden options included."""
-    if value is None or isinstance(value, bool | int | float | str | bytes):
-        return repr(value)
-    if isinstance(value, type):
-        # A class that no import finds may be one of several with its name.
-        local = value.__module__ == "__main__" or "<locals>" in value.__qualname__
-        return value.__module__, value.__qualname__, local and id(value)
-    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
-        return value.shape, value.dtype.str, hashlib.sha256(value.tobytes()).digest()
-    if isinstance(value, BaseModel):
-        value = [type(value), dict(value), value.__pydantic_private__]
-    elif isinstance(value, Part):
-        value = [value.name, value.plugin]
-    elif dataclasses.is_dataclass(value):
-        value = [type(value), *(getattr(value, each.name) for each in dataclasses.fields(value))]
-    elif isinstance(value, Mapping):
-        value = list(value.items())
-    return tuple(map(identity, value)) if isinstance(value, list | tuple) else id(value)

@@ -1,5 +1,6 @@
 """One host's plugins."""
 
+import hashlib
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from importlib import metadata
@@ -10,7 +11,7 @@ import pluggy
 from prequent.contracts.observer import Observer
 from prequent.contracts.plugin import Kind, Plugin
 from prequent.discovery.kinds import KINDS, plugin_manager
-from prequent.discovery.versions import versions
+from prequent.discovery.versions import source, versions
 from prequent.errors import InputError, PluginError, suggest
 from prequent.events import Event
 from prequent.lazy import lazy
@@ -28,6 +29,7 @@ _ALWAYS_ALLOWED = (
     "conformal",
     "symmetric",
 )
+_ONLOOKERS = ("observer", "recipe")
 _EXTRAS = {"jax": "jax", "jaxlib": "jax", "flax": "jax", "optax": "jax", "xgboost": "xgboost"}
 
 
@@ -83,6 +85,14 @@ class Registry:
             packages = {name for key in self._loaded for name in self.packages(*key)}
         return versions({"prequent", *packages})
 
+    def offered(self) -> tuple[str, list[tuple[tuple[str, str], type[Plugin]]]]:
+        """What the names stand for: the installed plugins' code, and the classes added.
+
+        Any model may name any of them. Those that cannot change a forecast are left out.
+        """
+        added = [each for each in [*self._added.items()] if each[0][0] not in _ONLOOKERS]
+        return self._installed, sorted(added)
+
     def load(self, kind: str, name: str) -> type[Plugin]:
         """A plugin's class. Raises `InputError` if it is unknown, claimed twice or broken."""
         key = (kind, name)
@@ -107,6 +117,16 @@ class Registry:
                 if self._allow is None or entry.name in self._allow:
                     entries.setdefault((kind, entry.name), []).append(entry)
         return entries
+
+    @lazy
+    def _installed(self) -> str:
+        found = sorted(
+            f"{key} {each.value} {source(each.module)}"
+            for key, entries in self._entries.items()
+            for each in entries
+            if key[0] not in _ONLOOKERS
+        )
+        return hashlib.sha256(repr(found).encode()).hexdigest()
 
     def _import(self, kind: str, name: str) -> type[Plugin]:
         entries = self._entries.get((kind, name))

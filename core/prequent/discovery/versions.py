@@ -1,10 +1,17 @@
 """Which versions of which packages a result came from."""
 
+import hashlib
+import platform
 import re
 import sys
 from collections.abc import Set
 from functools import cache
 from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
+
+_LIBRARIES = ("numpy", "pandas", "pydantic")
+"""Nearly every plugin is built on these, and their versions say enough."""
 
 
 def versions(packages: Set[str]) -> dict[str, str]:
@@ -19,6 +26,44 @@ def versions(packages: Set[str]) -> dict[str, str]:
     return dict(
         sorted((name, version) for name, version, _ in filter(None, map(_installed, names)))
     )
+
+
+@cache
+def software() -> str:
+    """A hash of Python's version, of every installed package's, and of the core's own source."""
+    # Parsing these texts would take ten times as long.
+    texts = {
+        each.read_text("METADATA") or each.read_text("PKG-INFO") or ""
+        for each in metadata.distributions()
+    }
+    about = (sys.version, platform.machine(), source("prequent") or "", *sorted(texts))
+    return hashlib.sha256("\0".join(about).encode()).hexdigest()
+
+
+def source(module: str) -> str | None:
+    """A hash of the Python files of a module's whole package, as they were when first asked for.
+
+    None for code that has no file, as in a notebook. Nothing is imported.
+    """
+    return _source(module.partition(".")[0])
+
+
+@cache
+def _source(package: str) -> str | None:
+    if package in sys.stdlib_module_names or package in _LIBRARIES:
+        return package
+    if module := sys.modules.get(package):
+        file, folders = getattr(module, "__file__", None), getattr(module, "__path__", None)
+    elif spec := find_spec(package):
+        file, folders = spec.origin, spec.submodule_search_locations
+    else:
+        return None
+    files = [each for folder in folders or () for each in sorted(Path(folder).rglob("*.py"))]
+    try:
+        texts = [each.read_bytes() for each in files or [Path(file or "")]]
+    except OSError:
+        return None
+    return hashlib.sha256(b"\0".join(texts)).hexdigest()
 
 
 @cache

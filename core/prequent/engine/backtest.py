@@ -13,12 +13,14 @@ from prequent.contracts.reconciler import Reconciler
 from prequent.discovery.part import Part
 from prequent.engine.driver import drive
 from prequent.engine.folds import Cohort
+from prequent.engine.jobs import count_jobs
 from prequent.engine.journal import Journal
 from prequent.engine.scoring import all_scores
 from prequent.errors import CancelledError, PluginError, reason
 from prequent.events import Finished, Progress
 from prequent.panel import Panel
 from prequent.spec.forecaster import Forecaster
+from prequent.stages.build import build
 
 
 class Tried(NamedTuple):
@@ -51,25 +53,24 @@ def backtest_all(
 ) -> dict[str, Scored | Exception]:
     """Each forecaster's scores, or what stopped it. One's failure leaves the others running."""
     ended: dict[str, Scored | Exception] = {}
-    total = sum(map(len, cohorts))
 
     def backtest(name: str) -> None:
         started, done = time.perf_counter(), itertools.count(1)
         own = replace(context, forecaster=name)
 
-        def scored(own: Context) -> tuple[Tried, Member]:
-            def on_fold() -> None:
+        def scored(own: Context, fits: bool = True) -> tuple[Tried, Member]:
+            def on_job(total: int) -> None:
                 repeats = len(later_seeds) * (name in journal.random)
                 journal(Progress(name, next(done), total * (1 + repeats)))
 
             outcomes, member, *_ = drive(
-                specs[name], panel, cohorts, own, True, on_fold, actual, reconciler
+                specs[name], panel, cohorts, own, True, on_job, actual, reconciler, fits
             )
             return Tried(outcomes, all_scores(metrics, outcomes)), member
 
         def repeat(seed: int) -> Tried:
             try:
-                return scored(replace(own.muted(), seeded=seed))[0]
+                return scored(replace(own.muted(), seeded=seed), fits=False)[0]
             except PluginError as error:
                 raise PluginError(f"With the seed {seed}: {error}") from error
 
@@ -87,7 +88,8 @@ def backtest_all(
         ended[name] = Scored(outcomes, scores, member, seconds, repeats)
         journal(Finished(name, seconds, None))
 
-    for name in specs:
-        journal(Progress(name, 0, total))
+    for name, spec in specs.items():
+        model = build(spec, context.task, context.registry)
+        journal(Progress(name, 0, count_jobs(model, panel, itertools.chain(*cohorts))))
     context.workers.until_cancelled(lambda: context.map(backtest, specs))
     return {name: ended.get(name, CancelledError("The run was cancelled.")) for name in specs}

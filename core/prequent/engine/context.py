@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from prequent.contracts.context import Context, ignore
+from prequent.contracts.context import Context, Store, ignore
 from prequent.contracts.metric import Outcomes
 from prequent.contracts.model import Member
 from prequent.contracts.plugin import Plugins, Task
@@ -46,7 +46,7 @@ class _Driving(Context):
             # Cohorts within each outer cohort would square the number of fits. One serves them
             # all instead: it still sees nothing after the outer origins.
             cohorts = last_steps(replace(training, independent=True), spans, stride, refit)
-        return drive(member(forecaster), training, cohorts, context.muted()).outcomes
+        return drive(member(forecaster), training, cohorts, context.muted(), fits=False).outcomes
 
     def _inner(self, quantiles: Sequence[float]) -> tuple[Panel, Context]:
         if self.training is None:
@@ -69,11 +69,12 @@ def opened(
     workers: int = 1,
     cancel: threading.Event | None = None,
     executor: Any = None,
+    store: Store | None = None,
 ) -> Iterator[Context]:
     cluster, left = Cluster(executor) if executor else None, threading.Event()
     threads = Workers(workers, left, *filter(None, [cancel]), width=cluster.width if cluster else 0)
     try:
-        yield _Driving(task, registry, seed, metric, threads, cache, cluster, emit)
+        yield _Driving(task, registry, seed, metric, threads, cache, cluster, emit, store=store)
     finally:
         # After Ctrl-C or an error, this stops the threads that are still at work.
         left.set()

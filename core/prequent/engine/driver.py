@@ -5,7 +5,7 @@ A backtest, an inner backtest and the fit for a live forecast differ only in the
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +22,7 @@ from prequent.discovery.part import Part
 from prequent.engine.coherence import Coherence
 from prequent.engine.distribution import asking, beside, distributed, interval_of
 from prequent.engine.folds import Cohort, Fold, last_origins, origins_of
-from prequent.engine.jobs import jobs
+from prequent.engine.jobs import Done, Job, count_jobs, jobs
 from prequent.engine.limits import Limits
 from prequent.engine.scoring import truth, tuning_metric
 from prequent.engine.tuning import tuned_by_cohort
@@ -49,15 +49,17 @@ def drive(
     cohorts: Sequence[Cohort],
     context: Context,
     calibrated: bool = False,
-    on_fold: Callable[[], None] = lambda: None,
+    on_job: Callable[[int], None] = lambda total: None,
     actual: Outcomes | None = None,
     reconciler: Part[Reconciler] | None = None,
+    fits: bool = True,
 ) -> Driven:
     """Fit and forecast each fold.
 
     Only if `calibrated` does the interval method run. Series that fail get the naive forecast; if
     all do, the forecaster has failed. `actual` is the truth at those origins, where several
-    forecasters can share it.
+    forecasters can share it. `on_job` hears of each finished job, and how many there are. Without
+    `fits`, the member that is returned is empty.
     """
     interval = interval_of(spec, context.task, context.registry)
     context = replace(context, task=asking(interval, context.task))
@@ -66,17 +68,17 @@ def drive(
     models = [build(each, context.task, context.registry) for each in specs]
     folds = [(each, fold) for each, cohort in zip(models, cohorts, strict=True) for fold in cohort]
     kept: list[Member] = []
+    finished = partial(on_job, sum(count_jobs(each, panel, [fold]) for each, fold in folds))
 
     def run(item: tuple[Pooled, Fold]) -> tuple[Forecast, Failure | None]:
         model, fold = item
         shown = fold is cohorts[-1][0]
         own = context if shown else context.telling(_but_curves)
-        member, forecast, failure = _run_fold(model, panel, fold, own)
+        member, forecast, failure = _run_fold(model, panel, fold, own, fits and shown, finished)
         if failure and len(panel.names) == 1:
             raise failure
         kept.extend([member] * shown)
         forecast.announce(context)
-        on_fold()
         return forecast, failure
 
     def calibrate(place: int) -> tuple[State, Coherence | None]:
@@ -90,7 +92,7 @@ def drive(
             origins: tuple[int, ...], stride: int, fits: int
         ) -> tuple[Histories, Outcomes]:
             latest = last_origins(training, np.array(origins), stride, fits)
-            outcomes = drive(specs[place], training, latest, context.muted()).outcomes
+            outcomes = drive(specs[place], training, latest, context.muted(), fits=False).outcomes
             return Histories.at(training, np.sort(origins_of(latest)), own), outcomes
 
         def rehearse(origins: Ints, stride: int, fits: int) -> tuple[Histories, Outcomes]:
@@ -133,11 +135,16 @@ def inner_backtest(
 ) -> Outcomes:
     """A backtest that is a means to an end, and so reports nothing."""
     calibrated = tuning_metric(context).plugin.probabilistic
-    return drive(spec, panel, cohorts, context.muted(), calibrated)[0]
+    return drive(spec, panel, cohorts, context.muted(), calibrated, fits=False)[0]
 
 
 def _run_fold(
-    model: Pooled, panel: Panel, fold: Fold, context: Context
+    model: Pooled,
+    panel: Panel,
+    fold: Fold,
+    context: Context,
+    fits: bool = True,
+    finished: Callable[[], None] = lambda: None,
 ) -> tuple[Member, Forecast, Failure | None]:
     """The fit, its forecast, and why the fold came to nothing, if it did."""
     task, quiet = context.task, context.muted()
@@ -146,7 +153,13 @@ def _run_fold(
     if not isinstance(naive, Member):
         raise naive
     whole = OrNaive(inner=model, naive=naive, task=task)
-    done = context.map(lambda job: job.run(panel, context), jobs(whole, panel, fold))
+
+    def run(job: Job) -> Done:
+        done = job.run(panel, context)
+        finished()
+        return done
+
+    done = context.map(run, jobs(whole, panel, fold, fits or not len(fold.origins)))
     members = {name: member for each in done for name, member in each.members.items()}
     if parts := [each.forecast for each in done if each.forecast]:
         forecast = Forecast.joined(parts)

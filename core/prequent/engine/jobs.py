@@ -1,10 +1,10 @@
 """The unit of work: one forecaster, on one fold, for one stretch of the series."""
 
-import hashlib
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,8 +12,9 @@ from prequent.arrays import Ints
 from prequent.contracts.context import Context, ignore
 from prequent.contracts.forecast import Forecast
 from prequent.contracts.histories import Histories
-from prequent.discovery.part import identity
+from prequent.discovery.identity import fingerprint
 from prequent.engine.folds import Fold
+from prequent.errors import PluginError
 from prequent.events import Event
 from prequent.panel import Panel
 from prequent.stages.build import composite
@@ -21,6 +22,8 @@ from prequent.stages.series import Members, OrNaive, PerSeries, Pooled
 from prequent.stages.stage import leaf_of
 from prequent.work.cluster import Shared
 from prequent.work.workers import Workers
+
+Value = TypeVar("Value")
 
 _JOBS = 32
 _MOST_SERIES = 512
@@ -43,31 +46,35 @@ class Job:
     lengths: Ints
     """Training steps for each of those series."""
     origins: Ints
+    fits: bool = True
+    """Whether its fits are wanted, and not only its forecasts."""
 
     def key(self, panel: Panel, context: Context) -> str:
         """The same for two jobs only if they give the same."""
-        settings = (self.model.inner, self.model.naive.state, context.task, context.seeded)
-        about = (*settings, context.metric, panel.digest, panel.independent, self.series.start)
-        return hashlib.sha256(
-            repr(identity((about, self.lengths, self.origins))).encode()
-        ).hexdigest()
+        model = (self.model.inner, self.model.naive.state, self.fits)
+        return fingerprint(
+            (model, setting(context), panel, self.series, self.lengths, self.origins)
+        )
 
     def run(self, panel: Panel, context: Context) -> Done:
         # What only arranges other forecasters stays here, and their jobs go to the cluster.
         local = context.cluster is None or composite(leaf_of(self.model).model.plugin)
-        return context.once(
-            self.key(panel, context), partial(self._here if local else self._away, panel)
-        )
+        key, work = self.key(panel, context), partial(self._here if local else self._away, panel)
+        return context.once(key, lambda own: kept(own, key, work))
 
     def _here(self, panel: Panel, context: Context) -> Done:
         own = panel.between(self.series.start, self.series.stop)
         members = self.model.fit(Histories.first(own, self.lengths, context), context)
         tested = Histories.at(own, self.origins - panel.starts[self.series.start], context)
-        return Done(members, self.model.predict(members, tested) if len(tested) else None)
+        forecast = self.model.predict(members, tested) if len(tested) else None
+        if not self.fits:
+            members = {k: each for k, each in members.items() if isinstance(each, PluginError)}
+        return Done(members, forecast)
 
     def _away(self, panel: Panel, context: Context) -> Done:
         assert context.cluster is not None
-        task = partial(self._there, replace(context, cluster=None, emit=ignore, training=None))
+        bare = replace(context, cluster=None, emit=ignore, training=None, store=None)
+        task = partial(self._there, bare)
         done, events = context.cluster.run(task, panel, context.cache, context.workers)
         for event in events:
             context.emit(event)
@@ -79,13 +86,45 @@ class Job:
         return self._here(shared.panel, context), events
 
 
-def jobs(model: OrNaive, panel: Panel, fold: Fold) -> Iterator[Job]:
+def setting(context: Context) -> tuple[Any, ...]:
+    """All of a context that can change what a fit gives."""
+    return context.task, context.seeded, context.metric, context.sample, context.live
+
+
+def kept(context: Context, about: Any, make: Callable[[Context], Value]) -> Value:
+    """What `make` gives, or gave in a run that was interrupted. Its events are heard either way."""
+    if (store := context.store) is None:
+        return make(context)
+    about = fingerprint((about, context.part))
+    heard: list[Event] = []
+
+    def emit(event: Event) -> None:
+        heard.append(event)
+        context.emit(event)
+
+    value, events = store.kept(
+        about, lambda: (make(replace(context, emit=emit, store=store.within(about))), heard)
+    )
+    for event in () if events is heard else events:
+        context.emit(replace(event, forecaster=context.forecaster))
+    return value
+
+
+def jobs(model: OrNaive, panel: Panel, fold: Fold, fits: bool = True) -> Iterator[Job]:
+    return (Job(model, *each, fits) for each in _shares(model.inner, panel, fold))
+
+
+def count_jobs(model: Pooled, panel: Panel, folds: Iterable[Fold]) -> int:
+    return sum(1 for fold in folds for _ in _shares(model, panel, fold))
+
+
+def _shares(model: Pooled, panel: Panel, fold: Fold) -> Iterator[tuple[slice, Ints, Ints]]:
     count = size = len(panel.names)
-    lengths = fold.pooled if type(model.inner) is Pooled else fold.own
-    if isinstance(model.inner, PerSeries):
+    lengths = fold.pooled if type(model) is Pooled else fold.own
+    if isinstance(model, PerSeries):
         size = min(math.ceil(count / _JOBS), _MOST_SERIES)
     edges = np.searchsorted(fold.origins, np.append(panel.starts[::size], len(panel.values)))
     for place, first in enumerate(range(0, count, size)):
         series, origins = slice(first, first + size), fold.origins[edges[place] : edges[place + 1]]
         if len(origins) or lengths[series].any():
-            yield Job(model, series, lengths[series], origins)
+            yield series, lengths[series], origins

@@ -12,7 +12,8 @@ from prequent.arrays import Ints
 from prequent.contracts.context import Context
 from prequent.contracts.metric import Metric, Outcomes, Score
 from prequent.contracts.plugin import Plugins, Task
-from prequent.discovery.part import Part, identity
+from prequent.discovery.identity import identity
+from prequent.discovery.part import Part
 from prequent.errors import InputError, PluginError
 from prequent.filling import Filled
 from prequent.panel import Panel

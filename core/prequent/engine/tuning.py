@@ -10,8 +10,10 @@ from prequent.contracts.context import Context
 from prequent.contracts.metric import Outcomes
 from prequent.contracts.plugin import Plugins, Task
 from prequent.contracts.tuner import Range, Tuner
+from prequent.discovery.identity import fingerprint
 from prequent.discovery.part import Part
 from prequent.engine.folds import Cohort, last_steps
+from prequent.engine.jobs import kept, setting
 from prequent.engine.scoring import baselines, overall_loss, tuning_metric
 from prequent.errors import Failure, InputError, PluginError
 from prequent.events import Trial
@@ -91,13 +93,22 @@ def _tuned(spec: Forecaster, training: Panel, context: Context, backtest: Backte
     errors: list[Exception] = []
     tried: list[tuple[float, Mapping[str, Any]]] = []
 
+    shared = fingerprint((training, cohorts, setting(context)))
+
     def loss(start: Forecaster, options: Mapping[str, Any]) -> float:
-        try:
-            outcomes = backtest(_with(start, options), training, cohorts, context)
-        except (InputError, PluginError) as error:
-            errors.append(error)
+        def trial(own: Context) -> float | Failure:
+            try:
+                outcomes = backtest(_with(start, options), training, cohorts, own)
+            except (InputError, PluginError) as error:
+                return error
+            return overall_loss(metric, outcomes)
+
+        keys = start.model_dump(exclude_unset=True, exclude={"tune"})
+        found = kept(context, ("trial", shared, keys, options), trial)
+        if isinstance(found, Exception):
+            errors.append(found)
             return math.inf
-        return overall_loss(metric, outcomes)
+        return found
 
     def shown(value: float) -> float | None:
         return sign * value if math.isfinite(value) else None

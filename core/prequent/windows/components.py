@@ -8,7 +8,7 @@ import numpy as np
 
 from prequent.arrays import Floats, Ints, Mask
 from prequent.contracts.context import Context
-from prequent.discovery.part import identity
+from prequent.discovery.identity import identity
 from prequent.errors import PluginError
 from prequent.filling import Filled
 from prequent.windows.design import Design
