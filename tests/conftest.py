@@ -5,6 +5,10 @@ import pytest
 
 # Tests run in several processes, each of which would otherwise start a BLAS thread a core.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+# No test may log to the tracker of whoever runs it.
+for setting in ("TRACKING_URI", "EXPERIMENT_NAME", "EXPERIMENT_ID", "RUN_ID"):
+    os.environ.pop(f"MLFLOW_{setting}", None)
 
 
 @pytest.fixture(scope="session")

@@ -2,9 +2,10 @@
 
 import io
 import platform
+import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, redirect_stdout
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -90,7 +91,7 @@ def carry_out(
 
     Writes the results and shows them. Then raises what went wrong, if anything did.
     """
-    with ExitStack() as until_written:
+    with ExitStack() as last, ExitStack() as until_written:
         with hosting as host:
             study, started = begin(host), time.perf_counter()
             registry, cancel = host["registry"], host["cancel"]
@@ -112,14 +113,17 @@ def carry_out(
                 _check_future(study)
             until_written.enter_context(claimed(out, [*names, *extra(study.run, out)]))
             until_written.enter_context(deferred(cancel))
+            study = until_written.enter_context(study.observed())
             findings = _backtest(study, started)
             if live:
                 _forecast(study, findings)
-        _conclude(findings, out, extra, registry.versions())
-    if cancel.is_set() and not findings.error:
-        findings.fail("The run was cancelled as it ended, and its results are whole.", True)
-    if findings.error:
-        raise findings.error
+        study.wrote(_conclude(findings, out, extra, registry.versions()))
+        # The verdict stays the last line, whatever an observer prints as it closes.
+        last.enter_context(redirect_stdout(sys.stderr))
+        if cancel.is_set() and not findings.error:
+            findings.fail("The run was cancelled as it ended, and its results are whole.", True)
+        if findings.error:
+            raise findings.error
 
 
 def _check_future(study: Study) -> None:
@@ -172,7 +176,10 @@ def _forecast(study: Study, findings: Findings) -> None:
         findings.files["answers.csv"] = as_csv(findings.answers)
 
 
-def _conclude(findings: Findings, out: Path, extra: Extra, versions: Mapping[str, str]) -> None:
+def _conclude(
+    findings: Findings, out: Path, extra: Extra, versions: Mapping[str, str]
+) -> dict[str, Path]:
+    """Returns where each file went."""
     result, forecast = findings.result, findings.forecast
     verdict, published = judge(result), beside_published(result)
     files = {**_tables(result, verdict, published), **findings.files}
@@ -181,7 +188,7 @@ def _conclude(findings: Findings, out: Path, extra: Extra, versions: Mapping[str
     with findings.attempting("saved result"):
         result.save(saved := io.BytesIO())
         files["result.prequent"] = lambda file: file.write(saved.getbuffer())
-    described, where = _manifest(findings, verdict, versions), []
+    described, where, written = _manifest(findings, verdict, versions), [], {}
     try:
         placed = write_results(
             out, lambda folder: {**files, **extra(result.run, folder)}, described
@@ -189,6 +196,7 @@ def _conclude(findings: Findings, out: Path, extra: Extra, versions: Mapping[str
     except PrequentError as failure:
         findings.fail(str(failure))
     else:
+        written = {name: placed.folder / name for name in files}
         report = f": open {placed.folder / 'report.html'}" if "report.html" in files else "."
         where.append(f"Results are in {placed.folder}{report}\n")
         if placed.reason:
@@ -204,6 +212,7 @@ def _conclude(findings: Findings, out: Path, extra: Extra, versions: Mapping[str
     if findings.answers is not None:
         summary.show_answers(findings.answers, own.task.questions)
     say(verdict.sentence)
+    return written
 
 
 def _tables(result: Result, verdict: Verdict, published: pd.DataFrame | None) -> dict[str, Write]:

@@ -100,6 +100,10 @@ class Fitted:
         """A copy that reads these as gaps too. `[]` says that every number is a reading."""
         return replace(self, data=self.data.with_missing(missing))
 
+    def with_notes(self, notes: Mapping[str, Sequence[Note]]) -> Fitted:
+        """With more notes, given by target."""
+        return replace(self, notes=(*self.notes, *notes.get(self.data.target, ())))
+
     def forecast(
         self,
         data: Frame | Paths | None = None,

@@ -150,6 +150,10 @@ class FittedTargets(_ByTarget, Fitted):
         fits = {target: each.with_missing(missing) for target, each in self._fits.items()}
         return FittedTargets(self.data.with_missing(missing), fits)
 
+    def with_notes(self, notes: Mapping[str, Sequence[Note]]) -> Fitted:
+        fits = {target: each.with_notes(notes) for target, each in self._fits.items()}
+        return FittedTargets(self.data, fits)
+
     @property
     def task(self) -> Task:
         """The steps, levels, quantiles and questions, which all targets share."""

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar, Unpack
 
@@ -12,6 +14,7 @@ import pandas as pd
 from prequent.contracts.loader import Frame, Layout, Request, as_pandas
 from prequent.contracts.plugin import Task
 from prequent.discovery.registry import Registry
+from prequent.engine.audience import Audience
 from prequent.engine.loading import loading
 from prequent.errors import CancelledError, IncompleteError, InputError, PrequentError, suggest
 from prequent.fitted import Fitted
@@ -21,6 +24,7 @@ from prequent.spec.run import Run, anchored
 from prequent.target_study import Host, TargetStudy, introduce
 
 Found = TypeVar("Found")
+Kept = TypeVar("Kept", Result, Fitted)
 
 
 class Study:
@@ -30,7 +34,9 @@ class Study:
         for unknown in host.keys() - Host.__annotations__.keys():
             raise TypeError(f"No argument {unknown!r}. {suggest(unknown, Host.__annotations__)}")
         self.run, runs, table = run, run.by_target, as_pandas(frame)
-        host["registry"] = host.get("registry") or Registry()
+        host["registry"] = self._registry = host.get("registry") or Registry()
+        self._on_event = host.get("on_event")
+        self._audience: Audience | None = None
         self._studies = self._each(lambda target: TargetStudy(runs[target], table, host))
         if len(runs) > 1:
             introduce(list(self._studies.values()))
@@ -73,11 +79,34 @@ class Study:
         """Raise `InputError` if the data lacks `known` values that a live forecast needs."""
         self._each(lambda target: self._studies[target].check_future())
 
+    @contextmanager
+    def observed(self) -> Iterator[Study]:
+        """A study whose backtest, fits and files are one run to the run's `observers`."""
+        study, audience = copy.copy(self), Audience(self.run, self._registry, self._on_event)
+        study._audience = audience
+        study._studies = {target: each.heard_by(audience) for target, each in self._studies.items()}
+        error = None
+        try:
+            yield study
+        except BaseException as fault:
+            error = fault
+            raise
+        finally:
+            audience.close(error)
+
+    def wrote(self, files: Mapping[str, Path]) -> None:
+        """Inside `observed`, tell the observers of files that the host has written, by name."""
+        if audience := self._audience:
+            audience.made = replace(audience.made, files={**audience.made.files, **files})
+
     def backtest(self) -> Result:
         """Score every forecaster and the baselines.
 
         If some fail, or the run is cancelled, the others are in the `IncompleteError`'s `result`.
         """
+        return self._observing(Study._backtest)
+
+    def _backtest(self) -> Result:
         first, *others = self._studies.values()
         if not others:
             return first.backtest()
@@ -94,6 +123,9 @@ class Study:
         A mapping gives a name for each target to fit. If some fail, the others are in the
         `IncompleteError`'s `result`.
         """
+        return self._observing(lambda study: study._fit(forecaster))
+
+    def _fit(self, forecaster: str | Mapping[str, str] | None) -> Fitted:
         studies = self._studies
         names = (
             forecaster if isinstance(forecaster, Mapping) else dict.fromkeys(studies, forecaster)
@@ -108,6 +140,28 @@ class Study:
             lambda target: fits[target](),
             lambda fitted, _: FittedTargets(self.run.data, fitted),
         )
+
+    def _observing(self, call: Callable[[Study], Kept]) -> Kept:
+        """Make a call, and keep what comes of it for the observers."""
+        if not (audience := self._audience):
+            with self.observed() as study:
+                kept = study._observing(call)
+            late = study._audience and study._audience.notes
+            return kept.with_notes(dict.fromkeys(kept.by_target, late)) if late else kept
+        made: Result | Fitted | None = None
+        try:
+            made = kept = call(self)
+            return kept
+        except IncompleteError as error:
+            made = error.result
+            raise
+        finally:
+            if isinstance(made, Result):
+                audience.made = replace(audience.made, result=made)
+            elif made:
+                if self.run.data.targets[1:] and (earlier := audience.made.fitted):
+                    made = FittedTargets(self.run.data, {**earlier.by_target, **made.by_target})
+                audience.made = replace(audience.made, fitted=made)
 
     def _each(self, call: Callable[[str], Found], targets: Iterable[str] = ()) -> dict[str, Found]:
         found = {}

@@ -62,6 +62,53 @@ def test_the_end_of_a_failed_run_says_why_and_has_the_scores_of_the_rest():
     assert set(events[-1].scores["forecaster"]) == {"naive", "seasonal_naive"}
 
 
+def test_one_observer_hears_all_that_a_study_does_while_it_is_observed(tmp_path):
+    calls = []
+
+    class Keeping(Observer):
+        def open(self, options):
+            calls.append(options["data"]["target"])
+
+        def observe(self, event):
+            calls.extend([type(event)] * isinstance(event, Started | Ended))
+
+        def close(self, made):
+            calls.append(made)
+            scores = made.result.by_target["y"].scores
+            scores["value"] = -1.0
+
+    run = run_of(data={"target": ["y", "z"]}, observers=["keep"])
+    study = prequent.Study(
+        run, FRAME.assign(z=weekly_wave(seed=1)), registry=registry_with(keep=Keeping)
+    )
+    with study.observed() as observed:
+        result = observed.backtest()
+        observed.fit({"y": "f"}), observed.fit({"z": "naive"})
+        observed.wrote({"page": tmp_path})
+    *heard, made = calls
+    assert heard == [["y", "z"], *[Started, Ended] * 4]
+    assert made.result.best == result.best
+    assert {t: each.name for t, each in made.fitted.by_target.items()} == {"y": "f", "z": "naive"}
+    assert (made.files, made.error, made.cancelled) == ({"page": tmp_path}, None, False)
+    assert (result.scores["value"] > 0).all()
+
+
+@pytest.mark.parametrize("call", [prequent.backtest, prequent.fit])
+@pytest.mark.parametrize("method", ["open", "close"])
+def test_an_observer_that_cannot_open_or_close_is_named_once(method, call):
+    calls = []
+
+    def fail(self, given):
+        calls.append(method)
+        raise OSError("the tracker is down")
+
+    faulty = type("Faulty", (keeping(events := []),), {method: fail})
+    run = run_of(data={"target": ["y", "z"]}, observers=["faulty"])
+    made = call(run, FRAME.assign(z=weekly_wave(seed=1)), registry=registry_with(faulty=faulty))
+    assert notes(made).count("The observer 'faulty' failed") == len(calls) == 1
+    assert bool(events) == (method == "close")
+
+
 def test_an_unknown_observer_is_refused_before_the_data_is_read():
     with pytest.raises(InputError, match="No observer called 'nobody'"):
         prequent.Study(run_of(observers=["nobody"]))

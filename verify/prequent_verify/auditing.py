@@ -39,6 +39,8 @@ def audit(
     table = prequent.read(run, frame, host.get("registry"))
     # Each cell of a grid is a forecaster to clear. A leak shows with any one seed.
     run = run.model_copy(update={"forecasters": run.expanded, "seed": run.first_seed, "seeds": ()})
+    # The scores of altered data belong in no tracker.
+    run = run.model_copy(update={"observers": ()})
     # Error codes are gaps by now, and no altered reading must pass for one.
     run = run.model_copy(update={"data": run.data.model_copy(update={"missing": ()})})
     if study.layout.time is None and run.data.independent is None:

@@ -10,8 +10,6 @@ from typing import Any
 
 import pandas as pd
 
-from prequent.contracts.observer import Observer
-from prequent.discovery.part import Part
 from prequent.discovery.registry import Registry
 from prequent.errors import listing, reason
 from prequent.events import Drew, Ended, Epoch, Event, Fallback, Note, Started, Trial
@@ -30,7 +28,7 @@ class Journal:
         self,
         registry: Registry,
         on_event: Listener | None,
-        observers: Sequence[Part[Observer]] = (),
+        observers: Sequence[tuple[str, Listener]] = (),
     ) -> None:
         self.id = uuid.uuid4().hex
         self.scores: pd.DataFrame | None = None
@@ -41,9 +39,7 @@ class Journal:
         self.random: set[str] = set()
         """The forecasters that have read the seed."""
         self._registry = registry
-        self._own: list[tuple[str, Listener]] = [
-            (each.name, each.plugin.observe) for each in observers
-        ]
+        self._own = list(observers)
         self._own += [("on_event", on_event)] if on_event else []
         self._failed: list[Listener] = []
         self._noted: set[Note] = set()

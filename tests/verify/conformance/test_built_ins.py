@@ -10,7 +10,8 @@ BUILT_INS = [
     (kind, entry.name)
     for kind, plural in KINDS.items()
     for entry in metadata.distribution("prequent").entry_points.select(group=f"prequent.{plural}")
-    if entry.name != "chronos"  # It needs its extra and a download, so its own tests check it.
+    # One needs a download and the other a store, so their own tests check them.
+    if entry.name not in ("chronos", "mlflow")
 ]
 # The defaults pass too, but take several times as long.
 SMALL = {"hidden": 4, "epochs": 1}
