@@ -1,7 +1,7 @@
 """LOESS on evenly spaced points, as a banded linear map that is never held whole."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
@@ -21,8 +21,6 @@ class Loess:
     width: int
     degree: int
     margin: Literal[0, 1] = 0
-    moment: int | None = None
-    """If set, no fit is made: each output sums tricube * offset ** moment * value."""
 
     def apply(self, values: Floats) -> Floats:
         smooth = np.empty((self.length + 2 * self.margin, values.shape[1]))
@@ -49,40 +47,6 @@ class Loess:
             yield rows, slice(first, first + block.shape[1]), block
 
 
-class WeightedLoess:
-    """LOESS with a weight on each of `(length, m)` points.
-
-    A weighted line follows from five sums. The tricube factors in them are the same for every
-    column, so each sum is one banded product.
-    """
-
-    def __init__(self, loess: Loess, weights: Floats) -> None:
-        self.weights, self.margin = weights, loess.margin
-        self.sums = [replace(loess, moment=moment) for moment in range(3)]
-        total, centre, variance = (each.apply(weights) for each in self.sums)
-        self.empty = total <= 0
-        total[self.empty] = 1
-        centre /= total
-        variance /= total
-        variance -= centre * centre
-        sloped = variance > (0.001 * (loess.length - 1)) ** 2 if loess.degree else False
-        self.slope = -centre / np.where(sloped, variance * total, np.inf)
-        self.level = 1 / total - self.slope * centre
-
-    def apply(self, values: Floats) -> Floats:
-        weighted = self.weights * values
-        smooth = self.sums[0].apply(weighted)
-        smooth *= self.level
-        smooth += self.slope * self.sums[1].apply(weighted)
-        if self.empty.any():  # where every neighbour is an outlier, a point keeps its value
-            inside = slice(self.margin, self.margin + len(values))
-            np.copyto(smooth[inside], values, where=self.empty[inside])
-            if self.margin:
-                np.copyto(smooth[0], smooth[1], where=self.empty[0])
-                np.copyto(smooth[-1], smooth[-2], where=self.empty[-1])
-        return smooth
-
-
 @lru_cache(maxsize=128)
 def _weights(loess: Loess, start: int, stop: int) -> Floats:
     """The weights of the fits at `start` to `stop`, over all the points that they use."""
@@ -97,9 +61,6 @@ def _weights(loess: Loess, start: int, stop: int) -> Floats:
     ratio = distance / radius
     root = np.where(distance <= 0.001 * radius, 1.0, 1 - ratio * ratio * ratio)
     weights: Floats = np.where(distance <= 0.999 * radius, root * root * root, 0.0)
-    if loess.moment is not None:
-        weights *= offset**loess.moment
-        return weights
     weights /= weights.sum(axis=1, keepdims=True)
     if loess.degree:
         centre = (weights * offset).sum(axis=1, keepdims=True)

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import AfterValidator, Field
 
 from prequent import Decomposer, Floats, InputError, Task
-from prequent_decomposers import linear, robust
+from prequent_decomposers import linear
 from prequent_decomposers.smoothers import Smoothers
 from prequent_decomposers.spans import choose_span
 
@@ -53,6 +53,8 @@ class SeasonalDecomposer(Decomposer):
             )
         # Both fits work on the change from the last value, so a high level costs no precision.
         if self.robust:
+            from prequent_decomposers import robust  # numba is slow to import
+
             parts = robust.split(windows, keep, passes, self.outer_iter)
         else:
             parts = linear.split(windows, keep, passes)

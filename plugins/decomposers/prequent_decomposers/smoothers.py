@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from prequent import Floats, Ints
-from prequent_decomposers.loess import Loess, WeightedLoess
+from prequent_decomposers.loess import Loess
 
 
 class Smoothers(NamedTuple):
@@ -24,26 +24,23 @@ class Smoothers(NamedTuple):
 class Seasonal:
     """Smooths each phase of `(length, m)` across cycles, then removes the low frequencies."""
 
-    def __init__(self, length: int, smoothers: Smoothers, weights: Floats | None = None) -> None:
+    def __init__(self, length: int, smoothers: Smoothers) -> None:
         self.length = length
         self.period = smoothers.period
         self.smoothers = smoothers
         self.low_pass = Loess(length, smoothers.low_pass, degree=1)
         self.groups = list(self._phases())
-        self.fits = [
-            loess if weights is None else WeightedLoess(loess, _gather(weights, steps))
-            for loess, steps in self.groups
-        ]
 
     def apply(self, values: Floats) -> Floats:
         period = self.period
         cycles = np.empty((self.length + 2 * period, values.shape[1]))
-        for fit, (_, steps) in zip(self.fits, self.groups, strict=True):
-            cycles[steps] = fit.apply(_gather(values, steps)).reshape(*steps.shape, -1)
+        for loess, steps in self.groups:
+            phases = values[steps[:-2]].reshape(len(steps) - 2, -1)
+            cycles[steps] = loess.apply(phases).reshape(*steps.shape, -1)
         return cycles[period:-period] - self.low_pass.apply(self._average(cycles))
 
     def transpose(self, values: Floats) -> Floats:
-        """The transpose of `apply`, for a smoother without weights."""
+        """The transpose of `apply`."""
         period = self.period
         padded = np.pad(self.low_pass.transpose(values), ((2 * period, 2 * period), (0, 0)))
         cycles = -self._average(padded)
@@ -69,8 +66,3 @@ class Seasonal:
             np.cumsum(values, axis=0, out=sums[1:])
             values = (sums[width:] - sums[:-width]) / width
         return values
-
-
-def _gather(values: Floats, steps: Ints) -> Floats:
-    """`(length, m)` to `(cycles, phases * m)` for one group of phases."""
-    return values[steps[:-2]].reshape(len(steps) - 2, -1)

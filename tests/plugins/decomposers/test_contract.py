@@ -118,11 +118,11 @@ def test_every_option_has_help(decomposer):
     assert all(option.help for option in options(type(decomposer)))
 
 
-def test_stl_and_mstl_run_without_importing_a_heavy_library():
+def test_plain_stl_and_mstl_run_without_importing_a_heavy_library():
     script = """
 import sys, numpy
 from prequent_decomposers import emd, mstl, stl
-for each in stl.Stl(period=4), stl.Stl(period=4, robust=True), mstl.Mstl(periods=(3, 4)):
+for each in stl.Stl(period=4), mstl.Mstl(periods=(3, 4)):
     each.decompose(numpy.ones((1, 20)), 2)
 print(*{"numba", "scipy", "statsmodels"} & set(sys.modules))
 """
