@@ -38,7 +38,7 @@ def refit(
     trend: Floats,
     seasonal: Floats,
 ) -> None:
-    """One outer round, in place. A weight is 0 at its column's limit; with a limit of 0, it is 1."""
+    """One outer round, in place. Weights fall to 0 at their column's limit, unless that is 0."""
     sizes, weights, rest, cycles, seasonal_fit, trend_fit, work = space
     length, period = len(values), smoothers.period
     one, three = np.int64(1), np.int64(3)  # a literal would have each routine compiled again
