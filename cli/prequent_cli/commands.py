@@ -24,6 +24,9 @@ Workers = Annotated[int | None, Option(min=1, help="Threads that compute. Defaul
 Dask = Annotated[
     str | None, Option(metavar="ADDRESS", help="Fit on this Dask scheduler's workers.")
 ]
+Resume = Annotated[
+    bool, Option("--resume", help="Reuse the jobs that an interrupted run on this --out finished.")
+]
 Missing = Annotated[
     list[str] | None,
     Option(help="One more way to write a gap, such as -999; [] for none. Repeatable."),
@@ -39,6 +42,7 @@ def run(
     out: Out = DEFAULT_OUT,
     workers: Workers = None,
     dask: Dask = None,
+    resume: Resume = False,
     target: Annotated[list[str] | None, _about("A column to forecast. Repeatable.")] = None,
     horizon: Annotated[int | None, _about("How many steps to forecast.")] = None,
     gap: Annotated[int | None, _about("Steps between the origin and the first forecast.")] = None,
@@ -135,7 +139,7 @@ def run(
     if not is_run_file and (target is None or horizon is None):
         raise InputError(f"To forecast from {file}, add --target COLUMN and --horizon STEPS.")
     if is_run_file:
-        carry_out(_from_file(Path(file)), hosting(workers, dask), out, live=True)
+        carry_out(_from_file(Path(file)), hosting(workers, dask), out, live=True, resume=resume)
         return
     carry_out(
         lambda host: quick_study({"path": files if several else file, **data}, keys, host),
@@ -143,17 +147,22 @@ def run(
         out,
         live=True,
         extra=lambda run, folder: {RUN_FILE: as_text(own_run_file(run, folder))},
+        resume=resume,
     )
 
 
 def backtest(
-    file: RunFile, out: Out = DEFAULT_OUT, workers: Workers = None, dask: Dask = None
+    file: RunFile,
+    out: Out = DEFAULT_OUT,
+    workers: Workers = None,
+    dask: Dask = None,
+    resume: Resume = False,
 ) -> None:
     """Score the forecasters against the baselines, with no forecast."""
     from prequent_cli.hosting import hosting
     from prequent_cli.running import carry_out
 
-    carry_out(_from_file(file), hosting(workers, dask), out, live=False)
+    carry_out(_from_file(file), hosting(workers, dask), out, live=False, resume=resume)
 
 
 def fit(
@@ -169,11 +178,13 @@ def fit(
     ),
     workers: Workers = None,
     dask: Dask = None,
+    resume: Resume = False,
 ) -> None:
     """Fit one forecaster on all the data, and save it."""
     from prequent_cli.hosting import hosting
     from prequent_cli.outputs import check_file, data_files, write_file
     from prequent_cli.ownership import MODEL
+    from prequent_cli.resuming import working
 
     spec = Run.from_yaml(file)
     check_file(out, MODEL, file, *data_files(spec))
@@ -183,15 +194,17 @@ def fit(
         write_file(path, MODEL, lambda saved: saved.write(fitted.to_bytes()))
         say(f"Saved {fitted.name} to {path}")
 
-    try:
-        with hosting(workers, dask) as host:
-            fitted = prequent.fit(spec, forecaster=names, **host)
-    except IncompleteError as incomplete:
-        if incomplete.result is not None:
-            # Some targets are lacking, so it must not take the place of a whole model.
-            save(incomplete.result, out.with_stem(f"{out.stem}-incomplete"))
-        raise
-    save(fitted, out)
+    with working(out, resume, model=True) as work:
+        try:
+            with hosting(workers, dask) as host:
+                fitted = prequent.fit(spec, forecaster=names, **work.hosted(host))
+        except IncompleteError as incomplete:
+            if incomplete.result is not None:
+                # Some targets are lacking, so it must not take the place of a whole model.
+                save(incomplete.result, out.with_stem(f"{out.stem}-incomplete"))
+            raise
+        save(fitted, out)
+        work.end()
 
 
 def forecast(

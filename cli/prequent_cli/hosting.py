@@ -4,6 +4,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
 from typing import Any
 
 from rich.console import Console
@@ -23,17 +24,34 @@ from prequent import (
     Trial,
     hookimpl,
 )
+from prequent_cli.pace import Pace
 from prequent_cli.terminal import one_line, plain
 
 _CONNECT_SECONDS = 10
+_LINE_SECONDS = 10
+_WHOLE_RUN = "The run"
+
+
+@dataclass
+class _Row:
+    task: TaskID
+    said: float
+    """When it began, or last had a line."""
+    pace: Pace = field(default_factory=Pace)
+    trial: str = ""
+    epoch: str = ""
+
+    def __str__(self) -> str:
+        jobs = str(self.pace) if self.pace.total > 1 else ""
+        return "; ".join(filter(None, (jobs, self.trial, self.epoch)))
 
 
 class Display:
-    """Prints each note once, and on a terminal keeps a bar for each forecaster."""
+    """Prints each note once, and progress: as bars on a terminal, or else a line now and then."""
 
     def __init__(self, bars: Bars) -> None:
         self._bars = bars
-        self._tasks: dict[str, TaskID] = {}
+        self._rows: dict[str, _Row] = {}
         self._said: set[Note] = set()
 
     @hookimpl
@@ -47,26 +65,35 @@ class Display:
             return
         if isinstance(event, Started):
             # Each of several targets has forecasters of the same names.
-            while self._tasks:
-                self._bars.remove_task(self._tasks.popitem()[1])
-        if not name:
+            while self._rows:
+                self._bars.remove_task(self._rows.popitem()[1].task)
+        if not (name or isinstance(event, Progress)):
             return
-        if name not in self._tasks:
-            self._tasks[name] = self._bars.add_task(name, total=None, doing="")
-        task = self._tasks[name]
+        name, now = name or _WHOLE_RUN, self._bars.get_time()
+        if name not in self._rows:
+            self._rows[name] = _Row(self._bars.add_task(name, total=None, doing=""), now)
+        row = self._rows[name]
         match event:
             case Progress(done=done, total=total):
-                # One fold has no progress to show, so its bar pulses until it is done.
-                self._bars.update(task, completed=done, total=total if total > 1 else None)
+                row.pace.update(done, total, now)
+                row.trial = ""
+                # One job has no progress to show, so its bar pulses until it is done.
+                whole = total if total > 1 or done else None
+                self._bars.update(row.task, completed=row.pace.done, total=whole)
             case Epoch(part=part, epoch=epoch, loss=loss):
-                doing = f"{one_line(part, sys.stderr)} epoch {epoch}, loss {loss:.4f}"
-                self._bars.update(task, doing=doing.strip())
+                row.epoch = f"{one_line(part, sys.stderr)} epoch {epoch}, loss {loss:.4f}".strip()
             case Trial(number=number):
-                self._bars.update(task, doing=f"trial {number}")
+                row.trial = f"trial {number}"
             case Finished(seconds=seconds, error=error):
-                self._bars.update(task, completed=1, total=1, doing="failed" if error else "")
+                self._bars.update(row.task, completed=1, total=1, doing="failed" if error else "")
                 if not console.is_terminal:
                     console.print(f"{name}: {'failed' if error else 'done'} after {seconds:.1f} s")
+                return
+        self._bars.update(row.task, doing=str(row))
+        busy = row.trial or row.epoch or 0 < row.pace.done < row.pace.total
+        if busy and not console.is_terminal and now - row.said >= _LINE_SECONDS:
+            row.said = now
+            console.print(f"{name}: {row}")
 
 
 @contextmanager

@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from prequent import InputError, PrequentError, Run
 from prequent_cli.ownership import ANSWERS, HIDDEN, MANIFEST, Ledger, manifest
 from prequent_cli.swapping import BlockedError, Write, held, locked, stage, swap
@@ -107,30 +105,20 @@ def write_files(files: Mapping[Path, tuple[re.Pattern[bytes], Write]]) -> None:
             raise PrequentError(f"{blocked} The new {new} {where}.") from None
 
 
-@contextmanager
-def claimed(folder: Path, names: Collection[str]) -> Iterator[None]:
-    """Keep other runs out of a folder. Refuses one in which `names` cannot be written."""
+def clear_way(folder: Path, names: Collection[str]) -> None:
+    """Refuse a folder in which `names` cannot be written, and clear what a killed save left."""
     names = [*names, MANIFEST]
     for name in names:
         check_place(folder / name)
-    with ExitStack() as stack:
-        _refuse_foreign(folder, names)
-        (folder / HIDDEN).mkdir(parents=True, exist_ok=True)
-        try:
-            stack.enter_context(FileLock(folder / HIDDEN / "run.lock", timeout=0))
-        except Timeout:
-            raise InputError(
-                f"Another run is using {folder}. Wait for it to end, or choose another --out."
-            ) from None
-        for partial in folder.glob(_PARTIAL):
-            partial.unlink(missing_ok=True)
-        yield
+    _refuse_foreign(folder, names)
+    for partial in folder.glob(_PARTIAL):
+        partial.unlink(missing_ok=True)
 
 
 def write_results(
     folder: Path, files: Callable[[Path], Mapping[str, Write]], described: Mapping[str, Any]
 ) -> Placed:
-    """Put a run in its claimed folder, or else in a subfolder. `files` gives them for a place."""
+    """Put a run in its folder, or else in a subfolder. `files` gives them for a place."""
     with _explained(folder):
         try:
             if not described["complete"] and _holds_results(folder):

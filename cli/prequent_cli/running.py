@@ -37,11 +37,12 @@ from prequent_cli.outputs import (
     RESULTS,
     as_text,
     check_place,
-    claimed,
+    clear_way,
     data_files,
     write_results,
 )
 from prequent_cli.ownership import MANIFEST
+from prequent_cli.resuming import working
 from prequent_cli.sheets import as_csv
 from prequent_cli.signals import deferred, interrupting
 from prequent_cli.swapping import Write
@@ -86,14 +87,16 @@ def carry_out(
     out: Path,
     live: bool,
     extra: Extra = lambda run, folder: {},
+    resume: bool = False,
 ) -> None:
     """Backtest; if `live`, also refit the best forecaster on all the data and forecast with it.
 
     Writes the results and shows them. Then raises what went wrong, if anything did.
     """
     with ExitStack() as last, ExitStack() as until_written:
+        work = until_written.enter_context(working(out, resume))
         with hosting as host:
-            study, started = begin(host), time.perf_counter()
+            study, started = begin(work.hosted(host)), time.perf_counter()
             registry, cancel = host["registry"], host["cancel"]
             assert registry
             assert cancel
@@ -111,13 +114,15 @@ def carry_out(
             study.check()
             if live:
                 _check_future(study)
-            until_written.enter_context(claimed(out, [*names, *extra(study.run, out)]))
+            clear_way(out, [*names, *extra(study.run, out)])
             until_written.enter_context(deferred(cancel))
             study = until_written.enter_context(study.observed())
             findings = _backtest(study, started)
             if live:
                 _forecast(study, findings)
         study.wrote(_conclude(findings, out, extra, registry.versions()))
+        if not findings.error:
+            work.end()
         # The verdict stays the last line, whatever an observer prints as it closes.
         last.enter_context(redirect_stdout(sys.stderr))
         if cancel.is_set() and not findings.error:

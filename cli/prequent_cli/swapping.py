@@ -15,6 +15,7 @@ from prequent_cli.ownership import HIDDEN, Ledger, read_json
 
 Write = Callable[[BinaryIO], object]
 
+SWAP_LOCK = "swap.lock"
 _WORK = f"{HIDDEN}/swap"
 _JOURNAL = f"{_WORK}/journal.json"
 
@@ -31,7 +32,7 @@ def held(path: Path) -> BlockedError:
 def locked(folder: Path) -> Iterator[None]:
     """Wait until no other command is changing `folder`, and undo what a killed one left."""
     (folder / HIDDEN).mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / HIDDEN / "swap.lock"):
+    with FileLock(folder / HIDDEN / SWAP_LOCK):
         _restore(folder)
         try:
             yield

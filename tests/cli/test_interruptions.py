@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -43,7 +44,7 @@ import os, signal, prequent
 owner, name, left = {}, {!r}, [{}]
 call = getattr(owner, name)
 def signal_then_call(*arguments):
-    left[0] -= 1
+    left[0] -= "/jobs/" not in str(arguments)
     if left[0] == 0:
         os.kill(os.getpid(), signal.{})
     return call(*arguments)
@@ -158,6 +159,7 @@ def test_what_a_killed_run_left_is_never_a_mix_and_the_next_command_undoes_it(
     prequent("fit good.yaml --forecaster a --out out/spare")
     Path("out/spare").unlink()
     assert contents("out") == good
+    shutil.rmtree("out/.prequent-files/run")
     assert sorted(Path("out").rglob("*")) == paths
 
 

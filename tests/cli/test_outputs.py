@@ -219,6 +219,7 @@ def test_a_full_disk_leaves_the_earlier_run_and_prints_the_scores(
     assert "No space left" in err.splitlines()[-1]
     assert "with skill against" in out
     assert contents("out") == first
+    shutil.rmtree("out/.prequent-files/run")
     assert sorted(Path("out").rglob("*")) == kept
 
 
