@@ -1,10 +1,11 @@
 """Writes python.md from the public names and their docstrings."""
 
 import ast
+import copy
 import importlib
 import inspect
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -148,7 +149,20 @@ def _defined(module: str, name: str) -> Entry:
     for node in body:
         if isinstance(node, ast.ImportFrom) and name in [each.name for each in node.names]:
             return _defined(str(node.module), name)
-    return _entries(body)[name]
+    entry = _entries(body)[name]
+    if isinstance(entry.node, ast.ClassDef):
+        # A parent that is not public has no section, so the child takes on what it has.
+        names, node = vars(importlib.import_module(module)), copy.copy(entry.node)
+        for parent in map(ast.unparse, entry.node.bases):
+            ours = getattr(names.get(parent), "__module__", "").startswith("prequent.")
+            if ours and parent not in prequent.__all__:
+                hidden = _defined(module, parent).node
+                node.body, node.bases = (
+                    [*hidden.body, ast.Pass(), *node.body],
+                    node.bases + hidden.bases,
+                )
+        return replace(entry, node=node)
+    return entry
 
 
 @cache

@@ -17,7 +17,10 @@ the code.
 
 A plugin is written as `name`, or as `{name: ..., option: ...}`. A range is `{low, high}`, with an
 optional `step` or `log: true`. In the run file's own keys, a list of one item needs no brackets.
-An empty default means none, or one that is worked out as described."""
+An empty default means none, or one that is worked out as described.
+
+[Concepts](concepts.md) explains the origin, the clock, the anchor and the three meanings of level,
+and [the glossary](glossary.md) the other words."""
 SECTIONS: dict[str, type[BaseModel]] = {
     "Top level": Run,
     "data": Data,

@@ -37,7 +37,8 @@ class Forecaster(Section):
     components: Literal["inputs", "separate"] = "inputs"
     """Give the components to one model as more inputs, or fit a model to each and add them up."""
     anchor: Literal["last", "season", "none"] = "last"
-    """What a window model's target is a change from."""
+    """A window model learns the change from this: the last value, that of a season before, or
+    with `none` the training mean."""
     level: bool | None = None
     """Give a window model the last value, against the training mean, as one more input.
     Left out: only where the training span shows that the series return to their mean."""
