@@ -54,6 +54,8 @@ def check_place(path: Path, *inputs: Path) -> None:
     written = path.resolve()
     if any(written == each.resolve() or written.match(str(each.resolve())) for each in inputs):
         raise InputError(f"{path} is, or would be read as, an input. Choose another --out.")
+    if folder := next((each for each in inputs if each.resolve() in written.parents), None):
+        raise InputError(f"{path} is inside the data folder {folder}. Choose another --out.")
 
 
 def check_file(path: Path, kind: re.Pattern[bytes], *inputs: Path) -> None:

@@ -51,7 +51,8 @@ class Placing:
         else:
             clock = named_clock(frequency, records.dated)
             # Order lines may be as sparse as they like, unless they fill a longer clock.
-            if not zeros or (summing.spacing and not (layout or data.gaps)):
+            spaced = not zeros or (summing.spacing and not (layout or data.gaps))
+            if spaced and not records.whole:
                 inference.refuse_mismatch(records, clock, by_rows=False, saved=bool(layout))
             if data.resample:
                 refuse_vast(records, clock, zeros)
@@ -64,7 +65,7 @@ class Placing:
             placed = self._with_zeros(placed, span, records.names)
         else:
             placed = self._without_closed(self._with_readings(placed))
-            if not (layout or data.gaps or data.resample):
+            if not (layout or data.gaps or data.resample or records.whole):
                 refuse_counts(placed, data.target)
             if frequency is None and (records.dated or placed.grid):
                 inference.check_steadiness(records, placed.clock, self.notes)
@@ -98,7 +99,8 @@ class Placing:
     def _by_rows(self, records: Records, clock: Clock | None) -> Placed:
         if self.layout:
             clock = named_clock(self.layout.step or "1", records.dated)
-            inference.refuse_mismatch(records, clock, by_rows=True, saved=True)
+            if not records.whole:
+                inference.refuse_mismatch(records, clock, by_rows=True, saved=True)
         clock = clock or inference.infer_clock(records)[0]
         self.found |= {"frequency": "rows", "step": clock.name, "gaps": "missing"}
         if clock.unit != "weekday":
@@ -186,7 +188,9 @@ class Placing:
             firsts, lasts = span[0][kept], span[1][kept]
         else:
             series = np.arange(len(records.names))
-            last = np.full(len(series), records.times[self._read(records)].max())
+            whole = records.whole
+            latest = whole.readings[1] if whole else records.times[self._read(records)].max()
+            last = np.full(len(series), latest, records.times.dtype)
             firsts, lasts = placed.slots[records.firsts], grid.slots(last, series)
         return with_zeros(
             placed, self.data.target, (firsts, firsts if self.data.independent else lasts)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from prequent import Data, InputError, Ints, Layout, Mask
+from prequent import Data, Ints, Layout, Mask
 from prequent_loaders.cells import zones
 from prequent_loaders.cells.dates import DAY
 from prequent_loaders.clock.grids import Grid, Stamps, calendar_grid, ending_grid, fitted_grid
@@ -14,6 +14,7 @@ from prequent_loaders.clock.steps import Clock, named_clock, offset_of
 from prequent_loaders.clock.summing import Summing
 from prequent_loaders.records.duplicates import merged
 from prequent_loaders.records.reading import Records
+from prequent_loaders.records.whole import NoRowsError
 
 
 class Steps:
@@ -63,6 +64,9 @@ def resampled(
     if data.resample != "sum" or not steps.calendar or not read.any():
         _note_partial(records, steps, stamps, shared, data, notes)
         ends = np.full(len(records.names), slots[read].max(initial=slots.min()))
+        if records.whole:
+            last = np.full(len(ends), records.whole.readings[1], records.times.dtype)
+            ends = steps.slots(last, np.arange(len(ends)))
         return placed, (slots[records.firsts], ends)
     first, last = _whole(records, read, steps, summing, data)
     partial = (placed.slots < first[rows.series]) | (placed.slots > last[rows.series])
@@ -86,30 +90,35 @@ def resampled(
         problem = (
             f"The rows cover no whole step of {steps.clock}. Give more, or use a shorter step."
         )
-        raise InputError(problem, ("data", "frequency"))
+        raise NoRowsError(problem, ("data", "frequency"))
     placed = replace(placed, records=replace(rows, columns=rows.columns | {data.target: target}))
     # Rows with no reading may make a step whole for its `known` columns.
-    low, high = _whole(records, np.ones(len(read), bool), steps, summing, data)
+    low, high = _whole(records, None, steps, summing, data)
     kept = (placed.slots >= low[rows.series]) & (placed.slots <= high[rows.series])
     return placed.take(kept), (np.maximum(first, slots[records.firsts]), last)
 
 
 def _whole(
-    records: Records, rows: Mask, steps: Steps, summing: Summing | Layout, data: Data
+    records: Records, read: Mask | None, steps: Steps, summing: Summing | Layout, data: Data
 ) -> tuple[Ints, Ints]:
     """Each series' first and last step in which no row can be lacking for want of data.
 
     Order lines cover the table's span, and a meter its own.
     """
     series, times = np.arange(len(records.names)), records.times
+    rows = np.ones(len(times), bool) if read is None else read
     first = np.minimum.reduceat(np.where(rows, times, times.max()), records.firsts)
     last = np.maximum.reduceat(np.where(rows, times, times.min()), records.firsts)
     if summing.gaps == "zero" and not data.independent:
-        start, end = (None, None) if summing.spacing else records.cropped
+        whole = records.whole
+        start, end = (None, None) if summing.spacing else (whole or records).cropped
+        low, high, latest = first.min(), last.max(), times.max()
+        if whole:
+            (low, high), latest = whole.rows if read is None else whole.readings, whole.rows[1]
         # Blank rows at the end are the future, which `end` does not make whole.
-        end = end if rows[times.argmax()] else None
-        first = np.full_like(first, first.min() if start is None else start)
-        last = np.full_like(last, last.max() if end is None else end)
+        end = end if (high == latest if whole else rows[times.argmax()]) else None
+        first = np.full_like(first, low if start is None else start)
+        last = np.full_like(last, high if end is None else end)
     if summing.spacing:
         grid = fitted_grid(named_clock(summing.spacing, True), records)
         before = grid.stamps(grid.slots(first, series) - 1, series)

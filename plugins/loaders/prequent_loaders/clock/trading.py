@@ -38,5 +38,8 @@ def without_holidays(
     if not placed.grid:
         return replace(by_rows(records.take(read | ~shut[places]), clock), future=slots[~shut])
     shut[places[read]] = False
+    if records.whole:
+        others = np.array(records.whole.traded, np.int64)
+        shut &= ~np.isin(slots, grid.slots(others, np.zeros_like(others)))
     opened, placed = Open(grid, slots[~shut]), placed.take(~shut[places])
     return replace(placed, slots=opened.kept.searchsorted(placed.slots), grid=opened)

@@ -18,6 +18,7 @@ import pandas as pd
 from prequent import (
     Data,
     InputError,
+    Layout,
     PluginError,
     Plugins,
     PluginSpec,
@@ -59,6 +60,14 @@ def names_many(path: str | list[str] | None) -> bool:
     if isinstance(path, str):
         return any(mark in path for mark in "*?[") and not os.path.lexists(path)
     return path is not None
+
+
+def named_columns(data: Data, layout: Layout | None) -> list[str]:
+    """Those that the run names, or that were found in training."""
+    names = [name for _, name in data.roles] + list(data.where)
+    if layout:
+        names += filter(None, (layout.time, layout.series))
+    return list(dict.fromkeys(names))
 
 
 def open_sources(

@@ -115,6 +115,13 @@ def _rank(name: str, column: Column, form: str | None) -> tuple[int, bool, bool]
     return 0, False, False
 
 
+def may_complete(name: str) -> bool:
+    """Whether a column could hold part of a stamp, as `completed` finds them."""
+    name = _SHORT_NAMES.get(Reader.fold(name), Reader.fold(name))
+    parts = r"year|quarter|month|week|day|minute|column\d+"
+    return bool(re.fullmatch(parts, name) or _CLOCK_NAME.fullmatch(name))
+
+
 def completed(header: Header, position: int, used: set[int]) -> Column:
     """The time column, with the rest of a stamp that is spread over several columns."""
     column, names = header[position], _names(header)

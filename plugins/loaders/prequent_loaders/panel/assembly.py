@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from prequent import Data, Floats, InputError, Ints, Mask, Panel, listing, ranges
+from prequent import Data, Floats, Ints, Mask, Panel, listing, ranges
 from prequent_loaders.cells import zones
 from prequent_loaders.clock.calendars import Calendar
 from prequent_loaders.clock.closed import cycles
@@ -15,6 +15,7 @@ from prequent_loaders.panel import inputs
 from prequent_loaders.panel.holidays import holiday_inputs, holiday_names
 from prequent_loaders.panel.inputs import Categories
 from prequent_loaders.records.reading import Records
+from prequent_loaders.records.whole import NoRowsError
 
 
 def with_readings(records: Records, data: Data, notes: list[str]) -> Records:
@@ -22,12 +23,12 @@ def with_readings(records: Records, data: Data, notes: list[str]) -> Records:
     read = np.logical_or.reduceat(~np.isnan(records.columns[data.target]), records.firsts)
     if read.all():
         return records
+    empty = [name for name, kept in zip(records.names, read, strict=True) if not kept]
+    notes.append(f"Series with no reading of {data.target!r} are left out: {listing(empty)}.")
     if not read.any():
         label = records.cells.sources[0].label
         problem = f"{data.target!r} holds no number in {label}. Name a column that does."
-        raise InputError(problem, ("data", "target"))
-    empty = [name for name, kept in zip(records.names, read, strict=True) if not kept]
-    notes.append(f"Series with no reading of {data.target!r} are left out: {listing(empty)}.")
+        raise NoRowsError(problem, ("data", "target"))
     return records.take(read[records.series])
 
 
@@ -142,12 +143,14 @@ def note_zeros(placed: Placed, notes: list[str]) -> None:
             )
 
 
-def note_ended(panel: Panel, notes: list[str]) -> None:
+def note_ended(panel: Panel, records: Records, notes: list[str]) -> None:
     """Name the series whose whole forecast is of times that others have passed."""
-    if panel.independent or len(panel.names) == 1:
+    if panel.independent or (len(panel.names) == 1 and not records.whole):
         return
     reached = panel.times[panel.ends + panel.horizon - 1]
-    ended = np.flatnonzero(reached < panel.times[panel.ends - 1].max())
+    whole = records.whole
+    ends = records.index(np.array([whole.end])) if whole else panel.times[panel.ends - 1]
+    ended = np.flatnonzero(reached < ends.max())
     if len(ended):
         names = listing(panel.names[each] for each in ended)
         notes.append(f"These series ended before the others, and are forecast from there: {names}.")

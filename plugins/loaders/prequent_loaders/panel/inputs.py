@@ -28,17 +28,21 @@ def find_categories(
                     f"Under {name!r}, training never saw {listing(new)}: no input marks it."
                 )
             continue
-        if len(texts) > MAX_CATEGORIES:
-            raise InputError(
-                f"{name!r} holds {len(texts):,} different texts, such as {texts[-1][:60]!r}; the "
-                f"limit is {MAX_CATEGORIES:,}. Group them, or leave the column out.",
-                ("data", "known" if name in data.known else "static"),
-            )
+        refuse_many(name, texts, data)
         # Blank beside readings is a value, as for days that are no holiday. Else it is a gap.
         read = ~np.isnan(records.columns[data.target])
         blank = name in data.known and not records.columns[name][read].all()
         categories[name] = texts if texts[0] or blank else texts[1:]
     return categories
+
+
+def refuse_many(name: str, texts: tuple[str, ...], data: Data) -> None:
+    if len(texts) > MAX_CATEGORIES:
+        raise InputError(
+            f"{name!r} holds {len(texts):,} different texts, such as {texts[-1][:60]!r}; the "
+            f"limit is {MAX_CATEGORIES:,}. Group them, or leave the column out.",
+            ("data", "known" if name in data.known else "static"),
+        )
 
 
 def input_names(names: Sequence[str], categories: Categories) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from prequent_loaders.cells.dates import DAY, NO_DATE, read_dates
 from prequent_loaders.cells.numbers import number
 from prequent_loaders.cells.text import text
 from prequent_loaders.records.stamps import Times
+from prequent_loaders.records.whole import NoRowsError
 
 Span: TypeAlias = tuple[float | None, float | None]
 
@@ -36,7 +37,7 @@ def within(times: Times, data: Data, label: str) -> tuple[Mask, Span]:
                 for time in (times.values.min(), times.values.max())
             )
             problem = f"{text(bound)} leaves no rows: {label} runs from {first} to {last}."
-            raise InputError(f"{problem} Widen `start` and `end`.", ("data", key))
+            raise NoRowsError(f"{problem} Widen `start` and `end`.", ("data", key))
     return inside, (limits.get("start"), limits.get("end"))
 
 

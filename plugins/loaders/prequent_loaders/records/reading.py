@@ -30,6 +30,7 @@ from prequent_loaders.records.local_time import settle_zone
 from prequent_loaders.records.measures import read_measures
 from prequent_loaders.records.rows import matching, one_period, timed_rows, untimed_rows
 from prequent_loaders.records.stamps import Times, read_times
+from prequent_loaders.records.whole import Whole
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ class Records:
     """Where several columns name the series: each column's values, by the series' name."""
     cropped: Span
     """`start` and `end`, where the table runs on past them."""
+    whole: Whole | None = None
+    """Where these are only some of the table's series."""
 
     @property
     def dated(self) -> bool:

@@ -24,24 +24,33 @@ _DATE_LIKE = re.compile(r"\d{1,5}([-/.]\d{1,5}){2}([T ][\d:.+Z-]+)?|\d{8}")
 
 
 def matching(cells: Cells, where: dict[str, Any]) -> Cells:
-    """The rows that `where` asks for. Numbers match by value, and text to the letter."""
+    """The rows that `where` asks for."""
     for name, wanted in where.items():
-        values = wanted if isinstance(wanted, list | tuple) else [wanted]
-        texts = {label(value) for value in values}
-        figures = {float(value) for value in values if isinstance(value, int | float)}
-        codes, found = distinct(cells.columns[name])
-        rows = np.array([label(cell) in texts for cell in found])[codes]
-        if figures:
-            readings = read_numbers(cells.columns[name])
-            rows |= np.isin(readings.under(readings.mark), list(figures))
+        rows = matches(cells.columns[name], wanted)
         if not rows.any():
-            remedy = suggest(next(iter(values), ""), filter(None, map(text, found[:1000])))
-            raise InputError(
-                f"No row of {cells.sources[0].label} has {wanted!r} under {name!r}. {remedy}",
-                ("data", "where", name),
-            )
+            raise unmatched(cells.columns[name], name, wanted, cells.sources[0].label)
         cells = cells.keep(rows)
     return cells
+
+
+def matches(column: Column, wanted: Any) -> Mask:
+    """Numbers match by value, and text to the letter."""
+    values = wanted if isinstance(wanted, list | tuple) else [wanted]
+    texts = {label(value) for value in values}
+    figures = {float(value) for value in values if isinstance(value, int | float)}
+    codes, found = distinct(column)
+    rows: Mask = np.array([label(cell) in texts for cell in found])[codes]
+    if figures:
+        readings = read_numbers(column)
+        rows |= np.isin(readings.under(readings.mark), list(figures))
+    return rows
+
+
+def unmatched(column: Column, name: str, wanted: Any, table: str) -> InputError:
+    values = wanted if isinstance(wanted, list | tuple) else [wanted]
+    remedy = suggest(next(iter(values), ""), filter(None, map(text, distinct(column)[1][:1000])))
+    problem = f"No row of {table} has {wanted!r} under {name!r}. {remedy}"
+    return InputError(problem, ("data", "where", name))
 
 
 def one_period(cells: Cells, data: Data, layout: Layout | None, notes: list[str]) -> Cells:

@@ -1,0 +1,1 @@
+"""A folder of Parquet files as one table, in partitions of whole series."""
