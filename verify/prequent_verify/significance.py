@@ -1,7 +1,9 @@
 """Whether one forecaster's smaller loss is more than chance."""
 
+import gc
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
@@ -60,9 +62,26 @@ def paired(gains: Floats) -> float:
 def holm(p_values: Sequence[float]) -> Floats:
     """Holm's correction for testing several forecasters at once. NaN stays NaN."""
     raised: Floats = np.array(p_values, dtype=float)
-    order = np.argsort(raised)[: np.count_nonzero(~np.isnan(raised))]
-    raised[order] = np.maximum.accumulate(raised[order] * np.arange(len(order), 0, -1))
-    return raised.clip(max=1)
+    if (tested := ~np.isnan(raised)).sum() > 1:
+        from statsmodels.stats.multitest import multipletests
+
+        with _uncollected():
+            raised[tested] = multipletests(raised[tested], method="holm")[1]
+    return raised
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """statsmodels collects all garbage in each call, which would take 60 ms for every step."""
+    if gc.get_freeze_count():
+        # The host has frozen its objects, and they must stay so.
+        yield
+        return
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def corrected(table: pd.DataFrame) -> pd.DataFrame:
