@@ -102,6 +102,29 @@ def test_a_real_extreme_is_forecast_from(loaded, values, last):
         assert loaded(ending(values, last), 0, layout).panel.values[-1, 0] == last
 
 
+@pytest.mark.parametrize("last", [[65535], [1e30], [65535, 65535, np.nan], [5e3]])
+@pytest.mark.parametrize("values", [MILD, np.zeros(30)], ids=["mild", "idle"])
+def test_a_last_reading_far_from_all_others_is_named(loaded, values, last):
+    frame, layout = ending(values, *last), loaded(table(values)).layout
+    large = table(SKEWED * 1000).assign(s="large")
+    for dataset in (
+        loaded(frame),
+        loaded(frame.tail(3), layout=layout),
+        loaded(pd.concat([large, frame.assign(s="small")]), series="s"),
+    ):
+        assert np.nanmax(dataset.panel.values) >= last[0]
+        assert "under 'y' is a last reading" in " ".join(dataset.notes)
+    assert "is a last reading" not in " ".join(loaded(frame, missing=[]).notes)
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [ending(MILD, 200), ending(np.zeros(30), 40), table(1.5 ** np.arange(40)), table([1, 2, 900])],
+)
+def test_a_last_reading_that_is_merely_the_highest_is_not_named(loaded, frame):
+    assert "is a last reading" not in " ".join(loaded(frame).notes)
+
+
 def test_an_old_stray_is_named_and_excuses_no_later_code(loaded):
     frame = table(MILD, -9999)
     dataset = loaded(frame)

@@ -6,6 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from prequent import Data, Floats, InputError, Ints, Key, Layout, Mask
+from prequent_loaders.records.last_readings import wild_endings
 from prequent_loaders.records.reading import Records
 
 Extent: TypeAlias = tuple[float, float, float]
@@ -48,6 +49,8 @@ def check_readings(
             strays[name] = tuple(cells)
             cell = records.cells.cite(name, int(records.rows[lone[0]]))
             notes.append(f"{cell} is taken as a reading. If it is a code, see `data.missing`.")
+        if name not in data.known:
+            notes += wild_endings(records, name, saved and saved[:2])
         if len(kept):
             extents[name] = (float(kept.min()), float(kept.max()), _grain(kept))
     return extents, strays
