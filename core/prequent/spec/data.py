@@ -52,7 +52,7 @@ class Data(Section):
     `[store, item]`, give names such as `north/tea`. Left out: `unique_id`, beside `ds`."""
     totals: tuple[tuple[str, ...], ...] = ()
     """Sums to add as series, each by some of the `series` columns: `[[], [store]]` adds the sum of
-    all, `*/*`, and one for each store, such as `north/*`."""
+    all, `*/*`, and one for each store, such as `north/*`. `"*"` is the same as `[]`."""
     independent: bool | None = None
     """The series' clocks are unrelated, as in a competition or a set of lab runs, so one's later
     steps may be learned from before another's are forecast. Left out: with no time column."""
@@ -123,7 +123,9 @@ class Data(Section):
     @classmethod
     def _groupings(cls, value: Any) -> Any:
         groups = cls._names(value)
-        return [cls._names(each) for each in groups] if isinstance(groups, list) else groups
+        if not isinstance(groups, list):
+            return groups
+        return [() if each in ("*", ["*"], ("*",)) else cls._names(each) for each in groups]
 
     @field_validator("range")
     @classmethod

@@ -46,6 +46,11 @@ def own(table):
     return table.query("forecaster == 'f'")
 
 
+@pytest.mark.parametrize("written", ["*", ["*"], [["*"]]])
+def test_a_star_is_the_sum_of_all(written):
+    assert summed(data={"totals": written}).data.totals == ((),)
+
+
 def test_totals_are_series_that_carry_their_keys():
     found = own(prequent.backtest(summed(), sales()).forecasts)
     assert set(found["series"]) == {*PARTS, *SUMS}
