@@ -4,7 +4,7 @@ from prequent.arrays import Floats, Ints, Mask
 from prequent.contracts.context import Context
 from prequent.contracts.decomposer import Decomposer
 from prequent.contracts.feature import Feature, View
-from prequent.contracts.forecast import Forecast
+from prequent.contracts.forecast import Forecast, read_off
 from prequent.contracts.histories import Flat, Histories, History
 from prequent.contracts.interval import Distribution, Interval, Rehearse, usual_rehearsal
 from prequent.contracts.loader import Dataset, Frame, Layout, Loader, Period, Request
@@ -30,6 +30,7 @@ from prequent.discovery.kinds import KINDS, hookimpl
 from prequent.discovery.registry import Registry
 from prequent.engine.explanation import Explanation
 from prequent.engine.profile import profiled
+from prequent.engine.tallies import Partitioned
 from prequent.errors import (
     CancelledError,
     IncompleteError,
@@ -50,6 +51,7 @@ from prequent.several import FittedTargets, load, load_result
 from prequent.spec.data import Data, DateOrder, Decimal
 from prequent.spec.forecaster import Forecaster, Several
 from prequent.spec.run import Asked, Backtest, Run
+from prequent.spec.schedule import duration
 from prequent.spec.section import PluginSpec
 from prequent.study import Study, backtest, fit, read
 from prequent.tables import stacked
@@ -107,6 +109,7 @@ __all__ = [
     "Origins",
     "Outcomes",
     "Panel",
+    "Partitioned",
     "Period",
     "Plugin",
     "PluginError",
@@ -141,6 +144,7 @@ __all__ = [
     "WindowModel",
     "Windows",
     "backtest",
+    "duration",
     "fit",
     "hookimpl",
     "listing",
@@ -149,6 +153,7 @@ __all__ = [
     "profiled",
     "ranges",
     "read",
+    "read_off",
     "replacing",
     "stacked",
     "suggest",

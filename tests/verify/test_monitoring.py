@@ -213,7 +213,7 @@ def test_todays_date_counts_only_with_a_maximum_age():
         assert "hours old" in failures(fitted, frame, max_age=age)["y stale"]
 
 
-@pytest.mark.parametrize("age", ["36", "0h", "soon", dt.timedelta(hours=-1)])
+@pytest.mark.parametrize("age", ["36", "0h", "soon", f"{10**12}w", dt.timedelta(hours=-1)])
 def test_an_age_that_is_none_is_refused(fitted, age):
     with pytest.raises(prequent.InputError, match="is no age"):
         monitor(fitted, plant(), age)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -88,3 +89,11 @@ class Forecast:
         for name, why in sorted(self.reasons.items()):
             reason = why.problem if isinstance(why, InputError) else str(why)
             context.emit(Fallback(context.forecaster, name, reason))
+
+
+def read_off(quantiles: Floats, given: Sequence[float], wanted: Sequence[float]) -> Floats:
+    """Quantiles `(..., given)` to `(..., wanted)`: along lines in normal scores, even outside."""
+    have, want = (np.array([*map(NormalDist().inv_cdf, each)]) for each in (given, wanted))
+    low = np.clip(have.searchsorted(want, "right") - 1, 0, len(have) - 2)
+    share = (want - have[low]) / (have[low + 1] - have[low])
+    return np.asarray(quantiles[..., low] + share * (quantiles[..., low + 1] - quantiles[..., low]))

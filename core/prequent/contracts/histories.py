@@ -154,6 +154,12 @@ class Histories:
         """The same histories in order, at most `size` at a time."""
         return (self.select(slice(first, first + size)) for first in range(0, len(self), size))
 
+    def by_time(self) -> list[Ints]:
+        """The places of the histories, in groups whose origins share their time, oldest first."""
+        times = self.panel.instants[self.origins]
+        order = np.argsort(times, kind="stable")
+        return np.split(order, np.flatnonzero(np.diff(times[order])) + 1)
+
     def blocks(self, size: int) -> Iterator[tuple[slice, Histories]]:
         """Whole series, about `size` histories at a time: their rows, and them on a panel alone."""
         panel, series = self.panel, self.panel.series_of(self.origins)

@@ -16,7 +16,7 @@ from prequent.contracts.metric import Outcomes
 from prequent.contracts.plugin import State
 from prequent.contracts.reconciler import Hierarchy, Reconciler
 from prequent.discovery.part import Part
-from prequent.engine.coupling import Coupling, by_origin
+from prequent.engine.coupling import Coupling
 from prequent.engine.limits import Limits
 from prequent.errors import InputError
 
@@ -82,7 +82,7 @@ class Coherence:
     ) -> Iterator[tuple[Ints, Hierarchy, Callable[[Floats], Floats]]]:
         """For each origin: its rows, the series that have begun by then, and their reviser."""
         panel, part, hierarchy = histories.panel, self.reconciler, None
-        for each in by_origin(histories, rows):
+        for each in (rows[group] for group in histories.select(rows).by_time()):
             histories.context.checkpoint()
             if hierarchy is None or len(hierarchy.names) != len(each):
                 hierarchy = Hierarchy.of(histories.select(each).series, panel.totals)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from prequent.arrays import Floats, Ints
+from prequent.arrays import Floats
 from prequent.contracts.histories import Histories
 from prequent.contracts.metric import Outcomes
 
@@ -15,13 +15,6 @@ _MOST_ERRORS = 4_000_000
 _ORIGINS = (20, 256)
 _NOISE = 0.05
 """Added to errors of size 1, so that a series with none gets paths unrelated to the others'."""
-
-
-def by_origin(histories: Histories, rows: Ints) -> list[Ints]:
-    """The rows in groups that share their time, oldest first."""
-    times = histories.panel.instants[histories.origins[rows]]
-    order = np.argsort(times, kind="stable")
-    return np.split(rows[order], np.flatnonzero(np.diff(times[order])) + 1)
 
 
 @dataclass(frozen=True)
@@ -37,7 +30,7 @@ class Coupling:
 
     @classmethod
     def fit(cls, histories: Histories, outcomes: Outcomes, seed: int) -> Coupling:
-        groups, error = by_origin(histories, np.arange(len(histories))), outcomes.error
+        groups, error = histories.by_time(), outcomes.error
         shape = (len(outcomes.names), error.shape[1])
         most = np.clip(_MOST_ERRORS // np.prod(shape), *_ORIGINS)
         chosen = np.unique(np.linspace(0, len(groups) - 1, most).astype(np.int64))

@@ -10,6 +10,7 @@ _WEEK = ("thursday", "friday", "saturday", "sunday", "monday", "tuesday", "wedne
 
 
 def duration(written: str) -> float:
+    """The microseconds in a span such as `36h` or `730d`. Raises `ValueError` for other text."""
     found = re.fullmatch(r"(\d+(?:\.\d+)?) *([a-z]+)", written.strip().lower())
     if not (found and found[2] in _UNITS and float(found[1])):
         raise ValueError(

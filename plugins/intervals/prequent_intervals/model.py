@@ -15,6 +15,7 @@ from prequent import (
     Outcomes,
     State,
     hookimpl,
+    read_off,
 )
 
 _PATHS = 1024
@@ -53,11 +54,9 @@ class _Given(Distribution):
             return self.outcomes.paths[rows]
         if self.across_steps:
             return super().paths(rows)
-        from scipy.special import ndtri
-
-        given, wanted = ndtri([*self.outcomes.quantiles]), ndtri((np.arange(_PATHS) + 0.5) / _PATHS)
-        shares = np.array([np.interp(wanted, given, each) for each in np.eye(len(given))])
-        paths = self.quantiles(rows) @ shares
+        given = [*self.outcomes.quantiles]
+        wanted = ((np.arange(_PATHS) + 0.5) / _PATHS).clip(given[0], given[-1])
+        paths = self.quantiles(rows) @ read_off(np.eye(len(given)), given, wanted.tolist())
         # Sums of paths gather around the sum of their means, which must be that of the forecasts.
         return np.asarray(paths + (self.outcomes.forecast[rows] - paths.mean(axis=2))[:, :, None])
 

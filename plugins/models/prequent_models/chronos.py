@@ -18,9 +18,9 @@ from prequent import (
     State,
     Task,
     hookimpl,
+    read_off,
 )
 from prequent_models import checkpoints
-from prequent_models.grid import read_off
 
 _GROUP = 100
 """The most series that inform each other. It was trained on no larger groups."""
@@ -85,9 +85,7 @@ class Chronos(HistoryModel):
     def _batches(self, histories: Histories) -> Iterator[Ints]:
         if self.group:
             # Only at one origin time can no series show another its future.
-            times = histories.panel.instants[histories.origins]
-            order = np.argsort(times, stable=True)
-            for rows in np.split(order, np.flatnonzero(np.diff(times[order])) + 1):
+            for rows in histories.by_time():
                 yield from np.array_split(rows, -(-len(rows) // _GROUP))
             return
         # A batch is padded to its longest, so like goes with like.

@@ -1,4 +1,4 @@
-"""Quantiles at fixed probabilities, and reading others off them."""
+"""Quantiles at fixed probabilities."""
 
 from collections.abc import Sequence
 from statistics import NormalDist
@@ -13,14 +13,6 @@ MEDIAN = GRID.index(0.5)
 
 def normal_scores(probabilities: Sequence[float]) -> Floats:
     return np.array([NormalDist().inv_cdf(each) for each in probabilities])
-
-
-def read_off(quantiles: Floats, given: Sequence[float], wanted: Sequence[float]) -> Floats:
-    """`(..., given)` to `(..., wanted)`, along straight lines in normal scores, even outside."""
-    have, want = normal_scores(given), normal_scores(wanted)
-    low = np.clip(have.searchsorted(want, "right") - 1, 0, len(have) - 2)
-    share = (want - have[low]) / (have[low + 1] - have[low])
-    return np.asarray(quantiles[..., low] + share * (quantiles[..., low + 1] - quantiles[..., low]))
 
 
 def pinballs(actual: Floats, quantiles: Floats) -> Floats:

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import prequent
-from prequent_models.grid import read_off
+from prequent import read_off
 
 pytestmark = pytest.mark.filterwarnings("error")
 

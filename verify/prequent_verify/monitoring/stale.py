@@ -1,17 +1,16 @@
 """Whether data has stopped arriving."""
 
 import datetime as dt
-import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
-from prequent import Fitted, InputError, Panel
+from prequent import Fitted, InputError, Panel, duration
 from prequent_verify.monitoring.finding import Finding, merged, unchecked
 from prequent_verify.monitoring.sensors import Sensor, outlasts
 
-_UNITS = {"min": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _STEPS_BEHIND = 3
 """A series that was so far behind the others in training, and has had no reading since, is over."""
 
@@ -20,10 +19,10 @@ def age_limit(max_age: str | dt.timedelta, fitted: Fitted) -> dt.timedelta:
     if not (fitted.layout.time and fitted.layout.dated):
         raise InputError("The data has no dates to tell its age by. Leave out the maximum age.")
     limit = max_age
-    if found := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) *(min|h|d|w)", str(max_age).strip().lower()):
-        limit = dt.timedelta(**{_UNITS[found[2]]: float(found[1])})
+    with suppress(ValueError, OverflowError):
+        limit = dt.timedelta(microseconds=duration(str(max_age)))
     if not isinstance(limit, dt.timedelta) or limit <= dt.timedelta(0):
-        raise InputError(f"{max_age!r} is no age. Give one such as 36h, in min, h, d or w.")
+        raise InputError(f"{max_age!r} is no age. Give one such as 36h, in min, h, d, w or y.")
     return limit
 
 

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from prequent import Context, Floats, Forecast, Histories, Ints, Panel, State, ranges
-from prequent_models.grid import GRID, MEDIAN, normal_scores, read_off
+from prequent import Context, Floats, Forecast, Histories, Ints, Panel, State, ranges, read_off
+from prequent_models.grid import GRID, MEDIAN, normal_scores
 from prequent_models.stepwise import FOLDS, network, trees
 from prequent_models.stepwise.arrays import Sample
 from prequent_models.stepwise.design import Design
