@@ -1,5 +1,6 @@
-"""Small networks for quantiles and the mean. In NumPy they need no extra, and no compiling."""
+"""Small networks for quantiles and the mean. They need no extra."""
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate, pairwise
 from math import prod
@@ -10,12 +11,10 @@ import numpy as np
 from prequent import Context, Floats, State
 from prequent_models.grid import GRID, MEDIAN, normal_scores, pinballs
 from prequent_models.stepwise.arrays import Sample, Singles
-from prequent_models.stepwise.kernels import adam
+from prequent_models.stepwise.descent import Layers, Lesson, descend
 
 _HIDDEN = 64
 _BATCH = 256
-_RATE = 3e-3
-_DECAY = 0.1
 _DROPOUT = 0.1
 _NOISE = 0.05
 """Added to the inputs in training."""
@@ -24,10 +23,10 @@ _DRAWS = 1024
 _MOST_STEPS = 2500
 _MOST_EPOCHS = 30
 _PATIENCE = 3
+_SETTLED = 500
+"""After so many steps the averaged weights move smoothly, and a loss that rises keeps rising."""
 _MOST_HELD = 4000
-_LARGEST_MISS = 20
 _WIDENINGS = np.geomspace(0.8, 3, 24)
-_SHARES = np.array([*GRID, 0.5], np.float32)
 _START = np.append(1.1 * normal_scores(GRID), 0).astype(np.float32)
 """What an untrained network says: normal errors around the first guess. The last is the mean."""
 
@@ -36,7 +35,8 @@ def fit(
     sample: Sample, count: int, mean: bool, random: np.random.Generator, context: Context
 ) -> State:
     """Each network holds out one fold. Together those say when to stop, and how far to widen."""
-    networks = [_Network(sample, *each, mean) for each in enumerate(random.spawn(count))]
+    outcomes = np.column_stack([sample.sunk, sample.targets, sample.weights])
+    networks = [_Network(sample, outcomes, *each, mean) for each in enumerate(random.spawn(count))]
     held = np.concatenate([each.held for each in networks])
     targets, weights = sample.sunk[held], sample.weights[held]
     most = int(np.clip(_MOST_EPOCHS * sample.readings // _BATCH, 100, _MOST_STEPS))
@@ -47,8 +47,12 @@ def fit(
         context.checkpoint()
         loss = (weights @ pinballs(targets, found[:, :-1].astype(np.float64))).sum()
         if loss <= 1.003 * least:
-            least, waited, quantiles = min(loss, least), 0, np.sort(found[:, :-1])
+            waited, best = 0, found
             kept = [[layer.copy() for layer in each.averaged] for each in networks]
+        if loss > least and step > _SETTLED:
+            break
+        least = min(loss, least)
+    quantiles = np.sort(best[:, :-1])
     losses = np.array([weights @ pinballs(targets, _widened(quantiles, by)) for by in _WIDENINGS])
     # A quantile is judged with its opposite, and drawn to what suits them all.
     losses += losses[:, ::-1]
@@ -62,7 +66,7 @@ def fit(
 
 def predict(state: State, inputs: Floats | Singles) -> tuple[Floats, Floats]:
     """`(n,)` means and `(n, len(GRID))` quantiles."""
-    found = np.mean([_forward(each, inputs)[2] for each in state["layers"]], axis=0) + _START
+    found = np.mean([_forward(each, inputs) for each in state["layers"]], axis=0) + _START
     return found[:, -1], np.sort(_widened(np.sort(found[:, :-1]), state["widening"]))
 
 
@@ -77,81 +81,49 @@ def _widened(quantiles: Floats, factors: Floats) -> Floats:
 
 
 class _Network:
-    """Two hidden layers, beside a linear path from the inputs to all outputs."""
+    """One network in training."""
 
-    def __init__(self, sample: Sample, fold: int, random: np.random.Generator, mean: bool) -> None:
-        self._sample, self._random, self._mean, self._step = sample, random, mean, 0
+    def __init__(
+        self, sample: Sample, outcomes: Singles, fold: int, random: np.random.Generator, mean: bool
+    ) -> None:
+        self._random, self._step = random, 0
         width, outputs = sample.inputs.shape[1], len(_START)
         shapes = [(width, _HIDDEN), (_HIDDEN,), (_HIDDEN, _HIDDEN), (_HIDDEN,)]
         shapes += [(_HIDDEN, outputs), (outputs,), (width, 1)]
         edges = list(pairwise([0, *accumulate(map(prod, shapes))]))
-        self._arrays = np.zeros((5, edges[-1][1]), np.float32)
-        """The weights, their slopes, their running average, and Adam's two moments."""
+        self._flat = np.zeros((5, edges[-1][1]), np.float32)
         self._layers, self._slopes, self.averaged = (
-            [flat[a:b].reshape(shape) for (a, b), shape in zip(edges, shapes, strict=True)]
-            for flat in self._arrays[:3]
+            Layers(*(flat[a:b].reshape(each) for (a, b), each in zip(edges, shapes, strict=True)))
+            for flat in self._flat[:3]
         )
-        for layer in (self._layers[0], self._layers[2]):
+        for layer in (self._layers.first, self._layers.second):
             layer[:] = random.normal(0, len(layer) ** -0.5, layer.shape)
         # Longer histories will bring inputs that training lacks, and that must sway nothing.
-        self._layers[0][~sample.varied] = 0
+        self._layers.first[~sample.varied] = 0
         rows = _DRAWS + _BATCH
-        self._noise = _NOISE * random.standard_normal((rows, width), np.float32) * sample.varied
+        noise = _NOISE * random.standard_normal((rows, width), np.float32) * sample.varied
         kept = random.random((rows, _HIDDEN)) >= _DROPOUT
-        self._masks = (kept / (1 - _DROPOUT)).astype(np.float32)
+        masks, shares = (kept / (1 - _DROPOUT)).astype(np.float32), np.array(GRID, np.float32)
+        self._lesson = Lesson(sample.inputs, outcomes, noise, masks, shares, _START, mean)
         marked = sample.held(fold)
         self._rows, held = np.flatnonzero(~marked), np.flatnonzero(marked)
         self.held = held[:: max(1, len(held) // _MOST_HELD)]
+        self._unseen = sample.inputs[self.held]
 
     def learn(self, until: int) -> Singles:
         """Train on to that step, and forecast the rows held out."""
-        sample, random, (weights, slopes, averaged) = self._sample, self._random, self._arrays[:3]
-        for step in range(self._step + 1, until + 1):
-            chosen = self._rows[random.integers(len(self._rows), size=_BATCH)]
-            one, other = random.integers(_DRAWS, size=2)
-            inputs = sample.inputs[chosen] + self._noise[one : one + _BATCH]
-            first, second, found = _forward(self._layers, inputs, self._masks[other:][:_BATCH])
-            found += _START
-            pulls = (found > sample.sunk[chosen, None]) - _SHARES
-            misses = found[:, -1] - sample.targets[chosen]
-            pulls[:, -1] = self._mean * misses.clip(-_LARGEST_MISS, _LARGEST_MISS)
-            pulls *= sample.weights[chosen, None]
-            _backward(self._layers, self._slopes, inputs, first, second, pulls)
-            rate = _RATE * min(step / 30, 1)
-            rates = np.array([rate, rate * _DECAY, 1 / (1 - 0.99**step)], np.float32)
-            adam(weights, slopes, self._arrays[3:], rates)
-            if step % 2 == 0:
-                averaged += np.float32(min(1, 8 / step)) * (weights - averaged)
+        random, steps = self._random, until - self._step
+        rows = self._rows[random.integers(len(self._rows), size=(steps, _BATCH))]
+        draws = np.hstack([random.integers(_DRAWS, size=(steps, 2)), rows])
+        descend(self._lesson, self._layers, self._slopes, self._flat, draws, self._step)
         self._step = until
-        return _forward(self.averaged, sample.inputs[self.held])[2] + _START
+        return _forward(self.averaged, self._unseen) + _START
 
 
-def _forward(
-    layers: list[Singles], inputs: Singles | Floats, mask: Singles | None = None
-) -> tuple[Singles, Singles, Singles]:
-    first: Any = inputs @ layers[0]
-    first += layers[1]
-    np.maximum(first, 0, out=first)
-    if mask is not None:
-        first *= mask
-    second = first @ layers[2]
-    second += layers[3]
-    np.maximum(second, 0, out=second)
-    return first, second, second @ layers[4] + layers[5] + inputs @ layers[6]
-
-
-def _backward(
-    layers: list[Singles],
-    slopes: list[Singles],
-    inputs: Singles,
-    first: Singles,
-    second: Singles,
-    pulls: Singles,
-) -> None:
-    slopes[6][:, 0], ones = pulls.sum(axis=1) @ inputs, np.ones(len(pulls), np.float32)
-    for place, given in ((4, second), (2, first), (0, inputs)):
-        np.dot(given.T, pulls, out=slopes[place])
-        np.dot(ones, pulls, out=slopes[place + 1])
-        if place:
-            pulls = pulls @ layers[place].T
-            pulls *= given > 0
+def _forward(layers: Sequence[Singles], inputs: Singles | Floats) -> Singles:
+    found: Any = inputs
+    for weights, bias in (layers[:2], layers[2:4]):
+        found = found @ weights
+        found += bias
+        np.maximum(found, 0, out=found)
+    return np.asarray(found @ layers[4] + layers[5] + inputs @ layers[6])
