@@ -1,9 +1,8 @@
 """The commands that work on data. Each imports what it needs, to keep `--help` quick."""
 
-import io
 import os
-import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,11 +15,13 @@ from prequent_cli import flags
 from prequent_cli.terminal import say
 
 DEFAULT_OUT = Path("prequent-out")
-_DATA = "With a data file instead of a run file"
 
+Text = str | None
+Texts = list[str] | None
+Steps = int | None
 RunFile = Annotated[Path, Argument(metavar="RUN.yaml", help="The run file.")]
 Out = Annotated[Path, Option(metavar="DIR", help="The folder for the results.")]
-Workers = Annotated[int | None, Option(min=1, help="Threads that compute. Default: one a core.")]
+Workers = Annotated[int | None, Option(min=1, metavar="N", help="Threads. Default: one a core.")]
 Dask = Annotated[
     str | None, Option(metavar="ADDRESS", help="Fit on this Dask scheduler's workers.")
 ]
@@ -33,8 +34,14 @@ Missing = Annotated[
 ]
 
 
-def _about(text: str, *flag: str) -> Any:
-    return Option(*flag, help=text, rich_help_panel=_DATA, show_default=False)
+def _flag(panel: str, takes: str, text: str, *flag: str) -> Any:
+    return Option(*flag, metavar=takes, help=text, rich_help_panel=panel, show_default=False)
+
+
+_what = partial(_flag, "What to forecast")
+_column = partial(_flag, "Columns and inputs")
+_row = partial(_flag, "Rows and steps")
+_file = partial(_flag, "How the file is written")
 
 
 def run(
@@ -43,57 +50,56 @@ def run(
     workers: Workers = None,
     dask: Dask = None,
     resume: Resume = False,
-    target: Annotated[list[str] | None, _about("A column to forecast. Repeatable.")] = None,
-    horizon: Annotated[int | None, _about("How many steps to forecast.")] = None,
-    gap: Annotated[int | None, _about("Steps between the origin and the first forecast.")] = None,
-    issue: Annotated[str | None, _about("When forecasts are made: 09:00, Mon or both.")] = None,
-    time: Annotated[str | None, _about("The time column.")] = None,
-    series: Annotated[list[str] | None, _about("A column that names series. Repeatable.")] = None,
+    target: Annotated[Texts, _what("COLUMN +", "A column to forecast. Required.")] = None,
+    horizon: Annotated[Steps, _what("STEPS", "How far to forecast. Required.")] = None,
+    gap: Annotated[Steps, _what("STEPS", "Steps to skip before the first forecast.")] = None,
+    issue: Annotated[Text, _what("TIME", "When forecasts are made: 09:00, Mon or both.")] = None,
+    predict: Annotated[Text, _what("KIND", "value or direction.")] = None,
+    quantiles: Annotated[Texts, _what("LIST +", "Such as 0.05,0.5,0.95.")] = None,
+    range: Annotated[
+        Texts, _what("LOW,HIGH +", "What the target can be: 0,null, or for one of several, y=0,9.")
+    ] = None,
+    season: Annotated[Steps, _what("STEPS", "The length of a season; 1 for none.")] = None,
+    test: Annotated[Text, _what("SPAN", "What to test on: 20%, N steps, or from a date.")] = None,
+    time: Annotated[Text, _column("COLUMN", "The dates or step numbers.")] = None,
+    series: Annotated[Texts, _column("COLUMN +", "Names the series, in a table of many.")] = None,
     totals: Annotated[
-        list[str] | None,
-        _about("Add sums by these --series: store, store,item, or '*' for all in one. Repeatable."),
+        Texts, _column("COLUMNS +", "Add sums by store, by store,item, or of all: '*'.")
     ] = None,
     independent: Annotated[
-        bool | None, _about("The series' clocks are unrelated, as in lab runs.", "--independent")
+        bool | None, _column("", "The series' clocks are unrelated.", "--independent")
     ] = None,
-    past: Annotated[list[str] | None, _about("An input known up to now. Repeatable.")] = None,
-    known: Annotated[list[str] | None, _about("An input known ahead. Repeatable.")] = None,
-    static: Annotated[list[str] | None, _about("An input fixed for a series. Repeatable.")] = None,
-    calendar: Annotated[list[str] | None, _about("hour, weekday or month. Repeatable.")] = None,
-    holidays: Annotated[str | None, _about("Whose holidays are inputs: DE, AU-VIC, NYSE.")] = None,
-    where: Annotated[list[str] | None, _about("Keep rows with COLUMN=VALUE. Repeatable.")] = None,
-    start: Annotated[str | None, _about("The first date to use.")] = None,
-    end: Annotated[str | None, _about("The last date to use.")] = None,
-    frequency: Annotated[str | None, _about("The clock, such as 30min, D or rows.")] = None,
-    resample: Annotated[str | None, _about("How to merge readings into --frequency.")] = None,
-    duplicates: Annotated[str | None, _about("mean, sum, first or last.")] = None,
-    gaps: Annotated[str | None, _about("What a step with no row is: zero or missing.")] = None,
-    missing: Annotated[
-        list[str] | None, _about("A way to write a gap, such as -999; [] for none. Repeatable.")
-    ] = None,
-    wide: Annotated[
-        bool | None, _about("Time runs across the columns.", "--wide/--no-wide")
-    ] = None,
-    time_format: Annotated[str | None, _about("The form of stamps, such as %y%m%d.")] = None,
-    stamps: Annotated[str | None, _about("end, if each stamp ends its interval.")] = None,
-    timezone: Annotated[str | None, _about("The zone of local times.")] = None,
-    date_order: Annotated[str | None, _about("dmy, mdy or ymd.")] = None,
-    decimal: Annotated[str | None, _about("The decimal mark.")] = None,
-    encoding: Annotated[str | None, _about("A text file's encoding.")] = None,
-    separator: Annotated[str | None, _about("The character between a text file's cells.")] = None,
-    sheet: Annotated[str | None, _about("A workbook's sheet.")] = None,
-    season: Annotated[int | None, _about("Steps in a season; 1 for none.")] = None,
-    test: Annotated[str | None, _about("The test span: 20%, N steps, or a date.")] = None,
-    predict: Annotated[str | None, _about("value or direction.")] = None,
-    range: Annotated[
-        list[str] | None,
-        _about(
-            "What the target can be: LOW,HIGH, as in 0,null; TARGET=LOW,HIGH for one of several."
-        ),
-    ] = None,
-    quantiles: Annotated[list[str] | None, _about("Such as 0.05,0.5,0.95. Repeatable.")] = None,
+    past: Annotated[Texts, _column("COLUMN +", "An input that is known up to now.")] = None,
+    known: Annotated[Texts, _column("COLUMN +", "An input that is known ahead.")] = None,
+    static: Annotated[Texts, _column("COLUMN +", "An input that is fixed for a series.")] = None,
+    calendar: Annotated[Texts, _column("PART +", "An input: hour, weekday or month.")] = None,
+    holidays: Annotated[Text, _column("PLACE", "Holidays as inputs: DE, AU-VIC, NYSE.")] = None,
+    where: Annotated[Texts, _row("COLUMN=VALUE +", "Keep only these rows.")] = None,
+    start: Annotated[Text, _row("DATE", "The first date to use.")] = None,
+    end: Annotated[Text, _row("DATE", "The last date to use.")] = None,
+    frequency: Annotated[Text, _row("STEP", "Such as 30min, D, or rows for one a row.")] = None,
+    resample: Annotated[Text, _row("HOW", "Merge the rows of a step: mean, sum, ...")] = None,
+    duplicates: Annotated[Text, _row("HOW", "Merge rows of one time: mean, last, ...")] = None,
+    gaps: Annotated[Text, _row("KIND", "A step with no row is zero or missing.")] = None,
+    stamps: Annotated[Text, _row("end", "Each time ends its interval.")] = None,
+    timezone: Annotated[Text, _row("ZONE", "Of local times, such as Europe/Berlin.")] = None,
+    missing: Annotated[Texts, _file("CODE +", "A gap, such as -999; [] for none.")] = None,
+    wide: Annotated[bool | None, _file("", "Time runs across.", "--wide/--no-wide")] = None,
+    time_format: Annotated[Text, _file("FORMAT", "Such as %y%m%d.")] = None,
+    date_order: Annotated[Text, _file("ORDER", "dmy, mdy or ymd.")] = None,
+    decimal: Annotated[Text, _file("MARK", "A point or a comma.")] = None,
+    encoding: Annotated[Text, _file("NAME", "Of a text file, such as cp1250.")] = None,
+    separator: Annotated[Text, _file("MARK", "Between a text file's cells.")] = None,
+    sheet: Annotated[Text, _file("NAME", "Of a workbook.")] = None,
 ) -> None:
-    """Backtest, refit the best forecaster on all the data, forecast, and save it."""
+    """Backtest, refit the best forecaster on all the data, forecast, and save it.
+
+    prequent run sales.csv --target units --horizon 14
+
+    prequent run run.yaml
+
+    A run file takes only the first group of options. Those marked + may be repeated.
+    """
     from prequent_cli.hosting import hosting
     from prequent_cli.outputs import as_text
     from prequent_cli.quick import quick_study
@@ -209,39 +215,23 @@ def fit(
 
 def forecast(
     model: Annotated[Path, Argument(metavar="MODEL", help="A saved forecaster, or its folder.")],
-    data: Annotated[list[Path], Option(metavar="FILE", help="The data up to now. Repeatable.")],
+    data: Annotated[
+        list[Path], Option(metavar="PATH", help="The data up to now. Repeatable, or a folder.")
+    ],
     out: Annotated[Path | None, Option(metavar="CSV", help="Default: standard output.")] = None,
     missing: Missing = None,
+    dask: Dask = None,
 ) -> None:
     """Forecast from new data with a saved forecaster, with no refit, and answer its questions."""
+    from prequent_cli.forecasting import forecast_to
     from prequent_cli.hosting import hosting
-    from prequent_cli.outputs import answers_beside, check_file, write_files
-    from prequent_cli.ownership import ANSWERS, FORECAST
-    from prequent_cli.sheets import as_csv
-    from prequent_cli.summary import show_answers, show_forecast
+    from prequent_cli.outputs import check_file
+    from prequent_cli.ownership import FORECAST
 
     model = model_file(model)
     if out:
         check_file(out, FORECAST, model, *data)
-    with hosting() as host:
-        fitted, source = opened(model, missing, host), data if len(data) > 1 else data[0]
-        questions = fitted.task.questions
-        beside = answers_beside(out, model, *data) if out and questions else None
-        table = fitted.forecast(source)
-        answers = fitted.answers(source) if questions else None
-    if out:
-        files = {out: (FORECAST, as_csv(table))}
-        if beside and answers is not None:
-            files[beside] = (ANSWERS, as_csv(answers))
-        write_files(files)
-        show_forecast(table)
-    elif sys.stdout.isatty():
-        as_csv(table)(text := io.BytesIO())
-        say(text.getvalue().decode().removesuffix("\n"))
-    else:
-        as_csv(table)(typer.get_binary_stream("stdout"))
-    if answers is not None:
-        show_answers(answers, questions, sys.stdout if out else sys.stderr)
+    forecast_to(out, model, data, lambda host: opened(model, missing, host), hosting(None, dask))
 
 
 def audit(
