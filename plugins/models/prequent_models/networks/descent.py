@@ -1,7 +1,9 @@
 """Gradient descent over batches: the part of training that is compiled."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import jax
@@ -12,7 +14,7 @@ from flax import linen as nn
 from jax.scipy.special import xlogy
 from numpy.typing import NDArray
 
-from prequent import Floats, Ints
+from prequent import Context, Floats, Ints
 from prequent_models.networks.weights import Layout, unpack
 
 Columns: TypeAlias = Sequence[NDArray[np.float32]]
@@ -50,6 +52,11 @@ class Point(NamedTuple):
     moments: Any
 
 
+class Slope(NamedTuple):
+    loss: jax.Array
+    gradient: jax.Array
+
+
 @dataclass(frozen=True)
 class Descent:
     """What is minimised, and how. Equal ones share their compiled code across fits and threads."""
@@ -63,6 +70,8 @@ class Descent:
     """Of the quantiles whose distances from it follow each point among the module's outputs."""
     power: float = 1.5
     """Of Tweedie's loss."""
+    halved: bool = False
+    """Whether the halves of a batch get their gradients apart, so that two cores can share it."""
 
     def losses(self, outputs: jax.Array, targets: jax.Array) -> jax.Array:
         """`(n, targets)`: the point's loss, plus twice the mean pinball loss of any quantiles."""
@@ -85,7 +94,14 @@ class Descent:
         return Point(vector, jax.tree.map(lambda each: np.zeros(each.shape, each.dtype), shapes))
 
     def sweep(
-        self, layout: Layout, point: Point, columns: Columns, rows: Ints, batch: int, rates: Floats
+        self,
+        layout: Layout,
+        point: Point,
+        columns: Columns,
+        rows: Ints,
+        batch: int,
+        rates: Floats,
+        context: Context,
     ) -> tuple[Point, float]:
         """Update once for each `batch` of `rows`, at its rate. Also returns the mean loss."""
         descend = _unoptimised if self.brief else _optimised
@@ -95,7 +111,7 @@ class Descent:
             chosen = rows[start : start + size]
             index = np.resize(chosen, (_BATCHES, batch))
             real = (np.arange(size) < len(chosen)).reshape(index.shape)
-            point, loss = descend(
+            arguments = (
                 self,
                 layout,
                 point,
@@ -104,8 +120,31 @@ class Descent:
                 np.resize(rates[start // batch :][:_BATCHES], _BATCHES).astype(np.float32),
                 np.int32(real[:, 0].sum()),
             )
+            point, loss = _in_halves(context, *arguments) if self.halved else descend(*arguments)
             total += float(loss)
         return point, total / len(rows)
+
+
+def _slope(
+    descent: Descent, layout: Layout, vector: jax.Array, columns: Sequence[Any], real: Any
+) -> Slope:
+    """The mean loss over some rows, of which those count whose `real` is 1, and its gradient."""
+
+    def objective(vector: jax.Array) -> jax.Array:
+        *inputs, targets = columns
+        outputs: Any = descent.module.apply({"params": unpack(layout, vector)}, *inputs)
+        return jnp.mean(descent.losses(outputs, targets) * real[:, None])
+
+    return Slope(*jax.value_and_grad(objective)(vector))
+
+
+def _update(
+    optimizer: str, point: Point, total: Any, rate: Any, *slopes: Slope
+) -> tuple[Point, jax.Array]:
+    """One step against the mean of some slopes, and `total` with their mean loss added."""
+    loss, gradient = (sum(each) / len(slopes) for each in zip(*slopes, strict=True))
+    direction, moments = _OPTIMIZERS[optimizer].update(gradient, point.moments)
+    return Point(point.vector - rate * direction, moments), total + loss
 
 
 def _descend(
@@ -119,22 +158,50 @@ def _descend(
 ) -> tuple[Point, jax.Array]:
     """Take `count` updates. Returns the loss summed over the rows where `real` is 1."""
 
-    def objective(vector: jax.Array, batch: jax.Array) -> jax.Array:
-        *inputs, targets = (column[batch] for column in columns)
-        outputs: Any = descent.module.apply({"params": unpack(layout, vector)}, *inputs)
-        return jnp.mean(descent.losses(outputs, targets) * real[batch][:, None])
-
     def update(batch: jax.Array, carry: tuple[Point, jax.Array]) -> tuple[Point, jax.Array]:
-        (vector, moments), total = carry
-        loss, gradient = jax.value_and_grad(objective)(vector, batch)
-        direction, moments = _OPTIMIZERS[descent.optimizer].update(gradient, moments)
-        return Point(vector - rates[batch] * direction, moments), total + loss
+        rows = [column[batch] for column in columns]
+        slope = _slope(descent, layout, carry[0].vector, rows, real[batch])
+        return _update(descent.optimizer, *carry, rates[batch], slope)
 
     point, total = jax.lax.fori_loop(0, count, update, (point, jnp.float32(0)))
     return point, total * real.shape[1]
+
+
+def _in_halves(
+    context: Context,
+    descent: Descent,
+    layout: Layout,
+    point: Point,
+    columns: Columns,
+    real: NDArray[np.float32],
+    rates: NDArray[np.float32],
+    count: np.int32,
+) -> tuple[Point, float]:
+    """As `_descend`, with half of each batch on a second core while one is free.
+
+    Left to itself, XLA shares out each step of a recurrence, and the cores spend their time waking
+    each other. It runs calls side by side only if they come from different threads. The halves
+    are the same on one core, and so is the result.
+    """
+
+    def slope(vector: jax.Array, batch: int, half: int) -> Any:
+        *rows, counted = (each[batch, half::2] for each in (*columns, real))
+        return _half_slope(descent, layout, vector, rows, counted)
+
+    total: Any = np.float32(0)
+    with context.cores(2) as threads, ThreadPoolExecutor(1) as pool:
+        for batch in range(count):
+            half = partial(slope, point.vector, batch)
+            other = pool.submit(half, 1).result if threads > 1 else partial(half, 1)
+            point, total = _updated(descent.optimizer, point, total, rates[batch], half(0), other())
+        return point, float(total) * real.shape[1]  # waits for the work, before the core goes back
 
 
 _optimised = jax.jit(_descend, static_argnums=(0, 1))
 _unoptimised = jax.jit(
     _descend, static_argnums=(0, 1), compiler_options={"xla_backend_optimization_level": 0}
 )
+_half_slope = jax.jit(
+    _slope, static_argnums=(0, 1), compiler_options={"xla_cpu_prefer_vector_width": 512}
+)
+_updated = jax.jit(_update, static_argnums=0)

@@ -57,6 +57,10 @@ class Network(QuantileLearner):
         """Roughly, the multiplications that each number of a row costs."""
         return 1
 
+    def worth_halving(self, batch: int, window: int) -> bool:
+        """Whether two cores are quicker with half a batch each than with XLA sharing it out."""
+        return False
+
     @abstractmethod
     def encoder(self) -> nn.Module:
         """The layers that turn `sequence`, `ahead` and `static` into `(n, features)`."""
@@ -81,6 +85,7 @@ class Network(QuantileLearner):
             brief=work < _BRIEF,
             probabilities=probabilities,
             power=self.power,
+            halved=work >= _BRIEF and self.worth_halving(batch, windows.sequence.shape[1]),
         )
         trained = train(descent, schedule, columns, context)
         state = {"weights": trained.weights, "outputs": examples.outputs, "direction": direction}

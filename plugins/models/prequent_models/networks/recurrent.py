@@ -14,6 +14,8 @@ from prequent_models.networks.recurrence import Pair
 
 Layer: TypeAlias = Callable[[int], Callable[[jax.Array], Pair]]
 """A kind of recurrent layer, to be given its width."""
+# About two milliseconds an update. Below that, handing a half over costs much of what it saves.
+_LEAST_HALVED = 1e7
 
 
 class Recurrent(Deep):
@@ -23,6 +25,10 @@ class Recurrent(Deep):
     """Stacked recurrent layers."""
     bidirectional: bool = False
     """Whether each layer also reads the window backwards, from the origin. Twice the work."""
+
+    def worth_halving(self, batch: int, window: int) -> bool:
+        work = batch * window * self.effort * self.layers * (1 + self.bidirectional)
+        return batch % 2 == 0 and work >= _LEAST_HALVED and jax.default_backend() == "cpu"
 
 
 def readings(layer: Layer, hidden: int, inputs: jax.Array, bidirectional: bool) -> list[Pair]:

@@ -46,7 +46,7 @@ def train(descent: Descent, schedule: Schedule, columns: Columns, context: Conte
         """One pass, with the rate going from the share `first` of its full value to `last`."""
         shares = np.linspace(first, last, math.ceil(len(rows) / schedule.batch), endpoint=False)
         point, loss = descent.sweep(
-            layout, point, columns, rows, schedule.batch, schedule.rate * shares
+            layout, point, columns, rows, schedule.batch, schedule.rate * shares, context
         )
         if not loss < ceiling:
             raise PluginError(

@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
@@ -9,7 +10,7 @@ from prequent import Task
 def fit():
     """Fits a model to arrays, with no run around it. Returns its state and its loss curve."""
 
-    def fit(model, windows, targets, seed=0, predict="value", checkpoint=lambda: None):
+    def fit(model, windows, targets, seed=0, predict="value", checkpoint=lambda: None, cores=1):
         curve = []
         examples = SimpleNamespace(outputs=targets.shape[1], gather=lambda: (windows, targets))
         context = SimpleNamespace(
@@ -17,6 +18,7 @@ def fit():
             seed=seed,
             epoch=lambda epoch, loss, held_out=None: curve.append((epoch, loss, held_out)),
             checkpoint=checkpoint,
+            cores=lambda most: nullcontext(min(most, cores)),
         )
         return model.fit(examples, context), curve
 
