@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import accumulate, chain
 from typing import TypeAlias
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from prequent import Floats, Ints, Panel
 from prequent_models.stepwise.design import DAY, YEAR, Design
 from prequent_models.stepwise.guess import Guess
+from prequent_models.stepwise.kernels import between, settled
 from prequent_models.stepwise.regression import Column, Regression
 from prequent_models.stepwise.running import RATES, Running, Season, cycles_back, or_zero
 
@@ -35,9 +37,7 @@ class Asked:
 
     def seen(self, values: Floats, rows: Ints) -> Floats:
         """NaN before the series' start, and never a row after the origin."""
-        found = values[np.minimum(np.maximum(rows, 0), self.origins)]
-        found[rows < self.firsts] = np.nan
-        return found
+        return between(values, rows, self.firsts, self.origins)
 
     def alike(self, cycle: int) -> Ints:
         return self.targets - cycles_back(self.steps, cycle)
@@ -90,7 +90,9 @@ class Inputs:
         self._groups += [self._known(known, causes, fits)] if known else []
         self._groups += [*map(self._past, design.past), self._calendar(), self._series]
 
-    def at(self, origins: Ints, steps: Ints) -> tuple[Floats, Floats, Floats]:
+    def at(
+        self, origins: Ints, steps: Ints, precision: type = np.float64
+    ) -> tuple[Floats, Floats, Floats]:
         """`(n, inputs)`, and the guess and the usual error that a target is measured by."""
         firsts, zero = self._running.firsts[origins], self._zero[origins]
         near, far = self._guess.at(origins, steps)
@@ -104,16 +106,9 @@ class Inputs:
         guess, error = near + share * (far - near), small + share * (large - small)
         inverse = np.divide(1, error, out=np.zeros(len(error)), where=error > 1e-300)
         asked = Asked(origins, steps, firsts, guess, inverse)
-        inputs = np.array(
-            [
-                *(asked.level(near), asked.level(far), asked.size(small), asked.size(large)),
-                *(each for group in self._groups for each in group(asked)),
-            ]
-        )
-        inputs[np.isnan(inputs)] = 0
-        np.arcsinh(inputs, out=inputs).clip(-8, 8, out=inputs)
-        # Or else a tree could split on rounding errors, which differ from batch to batch.
-        return inputs.round(5, out=inputs).T, guess - zero, error
+        first = (asked.level(near), asked.level(far), asked.size(small), asked.size(large))
+        found = chain(first, *(group(asked) for group in self._groups))
+        return np.array([_squashed(each, precision) for each in found]).T, guess - zero, error
 
     def _history(self) -> Group:
         running, changes, latest = self._running, self._changes, self._levels[0]
@@ -269,7 +264,11 @@ class Inputs:
             yield np.log(design.unit * asked.inverse + 1e-3) / 2
 
 
+def _squashed(values: Floats, precision: type) -> Floats:
+    return settled(np.arcsinh(values, dtype=np.float64)).astype(precision, copy=False)
+
+
 def _waves(turns: Floats, count: int) -> Iterator[Floats]:
-    first = np.exp(2j * np.pi * (turns % 1))
-    for wave in np.cumprod(np.tile(first, (count, 1)), axis=0):
+    first = np.exp(2j * np.pi * (turns - np.floor(turns)))
+    for wave in accumulate([first] * count, np.multiply):
         yield from (wave.real, wave.imag)

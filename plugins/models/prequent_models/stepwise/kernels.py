@@ -40,3 +40,24 @@ def recent_error(misses: Floats, usual: Floats, ages: Ints, rate: float) -> Floa
             doubt = (1 - count / 100) * 4 / (4 + count)
             errors[row] = max(mean, doubt * usual[row] / 2) ** (1 - doubt) * usual[row] ** doubt
     return errors
+
+
+@kernel
+def between(values: Floats, rows: Ints, firsts: Ints, lasts: Ints) -> Floats:
+    """The values at `rows`: NaN before each one's first row, and its last row's after that."""
+    found = np.empty(len(rows))
+    for each, row in enumerate(rows):
+        found[each] = values[min(row, lasts[each])] if row >= firsts[each] else np.nan
+    return found
+
+
+@kernel
+def settled(inputs: Floats) -> Floats:
+    """In place: NaN as 0, within 8 either way, and to five decimals.
+
+    Unrounded, a tree could split on rounding errors, which differ from batch to batch.
+    """
+    for row in range(len(inputs)):
+        value = 0.0 if np.isnan(inputs[row]) else min(max(inputs[row], -8.0), 8.0)
+        inputs[row] = np.rint(value * 1e5) / 1e5
+    return inputs

@@ -10,7 +10,7 @@ import numpy as np
 from prequent import Context, Floats, Forecast, Histories, Ints, Panel, State, ranges, read_off
 from prequent_models.grid import GRID, MEDIAN, normal_scores
 from prequent_models.stepwise import FOLDS, network, trees
-from prequent_models.stepwise.arrays import Sample
+from prequent_models.stepwise.arrays import Sample, Singles
 from prequent_models.stepwise.design import Design
 from prequent_models.stepwise.inputs import Inputs
 
@@ -18,7 +18,8 @@ _MOST_ROWS = 150_000
 _MOST_READINGS = 1_000_000
 _LONGEST = 100_000
 _READINGS_AT_ONCE = 2**17
-_ROWS_AT_ONCE = 2**13
+_ROWS_AT_ONCE = 8200
+"""No power of two: columns so far apart would crowd each other out of the processor's cache."""
 _SERIES_FOR_FOLDS = 30
 _SINK = 0.5
 _LOOKS = 5
@@ -147,7 +148,7 @@ def _sample(
     count = min(_MOST_ROWS, readings * min(horizon + 1, 10))
     drawn = np.cumsum(odds).searchsorted((np.arange(count) + 0.5) / count * odds.sum())
     steps = random.integers(1, np.minimum(horizon, ages[drawn] - 1) + 1)
-    targets, pieces = rows[drawn], []
+    targets, pieces, filled = rows[drawn], list[Singles](), 0
     folds = _folds(training, targets)
     for offset, panel in _parts(training):
         inputs = Inputs(panel, design)
@@ -156,19 +157,22 @@ def _sample(
             context.checkpoint()
             some = slice(each, min(each + _ROWS_AT_ONCE, stop))
             own = targets[some] - offset
-            found, guess, error = inputs.at(own - steps[some], steps[some])
+            found, guess, error = inputs.at(own - steps[some], steps[some], np.float32)
             usual = inputs.usual[panel.ends[panel.series_of(own)] - 1]
             kept = (error > 0) & (usual + design.unit > 0) & ~np.isnan(guess)
             misses = ((panel.values[own, 0] - guess)[kept] / error[kept]).clip(-1e6, 1e6)
             sizes = error[kept] / np.where(usual > 0, usual, design.unit)[kept]
             sunk = misses - _SINK * design.floored * (panel.values[own[kept], 0] == 0)
-            columns = (found[kept], misses, sunk, sizes, folds[some][kept])
-            pieces.append([column.astype(np.float32, order="C") for column in columns])
-    given, wanted, sunk, heft, parts = (np.concatenate(each) for each in zip(*pieces, strict=True))
+            if not pieces:
+                given = np.empty((count, found.shape[1]), np.float32)
+            given[filled : filled + len(misses)] = found if kept.all() else found[kept]
+            filled += len(misses)
+            pieces.append(np.array([misses, sunk, sizes, folds[some][kept]], np.float32))
+    wanted, sunk, heft, parts = np.hstack(pieces)
     if len(wanted) < 2:
         return None
     # A miss counts by its size in the series' own units, as it does in a score.
-    heft = (heft / np.median(heft)).clip(0.25, 4)
+    given, heft = given[:filled], (heft / np.median(heft)).clip(0.25, 4)
     return Sample(given, wanted, sunk, heft, parts, np.asarray(given.any(axis=0)), readings)
 
 

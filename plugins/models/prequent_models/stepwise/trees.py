@@ -14,7 +14,7 @@ _PENALTY = 20.0
 """Rows' worth of belief that a leaf changes nothing."""
 _ROWS_FOR_SPLITS = 15_000
 _ROWS_FOR_BINS = 5_000
-_ROWS_AT_ONCE = 1024
+_ROWS_AT_ONCE = 3000
 
 
 def fit(sample: Sample, mean: bool, random: np.random.Generator, context: Context) -> State:
