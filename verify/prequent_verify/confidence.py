@@ -29,7 +29,7 @@ def elimination(losses: Floats, overlap: float = 1) -> Floats:
     The forecaster that is most clearly worse than another is dropped, until one is left. Each drop
     is tested on a circular block bootstrap. Origins less than `overlap` apart share errors.
     """
-    from scipy.stats import norm, t
+    from scipy.special import ndtri, stdtr
 
     count, size = losses.shape
     block = max(round(count ** (1 / 3)), math.ceil(2 * overlap))
@@ -54,7 +54,7 @@ def elimination(losses: Floats, overlap: float = 1) -> Floats:
         swings = np.abs(drawn[:, left] - drawn[:, [dropped]]) / errors[dropped, left]
         luck = np.maximum(luck, swings.max(axis=1))
         # The errors come from few blocks, so the statistic has the tails of Student's t.
-        p_values.append(np.mean(luck >= norm.isf(t.sf(statistic, count // block - 1))))
+        p_values.append(np.mean(luck >= -ndtri(stdtr(count // block - 1, -statistic))))
     by_forecaster: Floats = np.empty(size)
     by_forecaster[left[::-1]] = np.maximum.accumulate(p_values[::-1])
     return by_forecaster
@@ -75,7 +75,7 @@ def _table(result: Result) -> pd.DataFrame:
     names, pooling, found = result.ranking, Pooling.of(result), []
     overlap = max(result.task.horizon, 1) / result.task.stride
     for one in result.by_seed.values():
-        lacking = np.zeros(one.outcomes[names[0]].actual.shape, bool)
+        lacking = np.zeros(one.loss(names[0]).shape, bool)
         for name in names:
             lacking |= ~np.isfinite(one.loss(name))
         for moments in pooling.moments:

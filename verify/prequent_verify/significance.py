@@ -27,7 +27,7 @@ def diebold_mariano(gains: Floats, overlap: float = 1) -> float:
     Student's t with a degree of freedom for each: the equal-weighted cosine test.
     """
     from scipy.fft import dct
-    from scipy.stats import t
+    from scipy.special import stdtr  # scipy.stats would add half a second to every run
 
     gains, overlap = gains[~np.isnan(gains)], max(overlap, 1)
     count = len(gains)
@@ -44,7 +44,7 @@ def diebold_mariano(gains: Floats, overlap: float = 1) -> float:
     spread = np.sqrt(np.mean((swings * np.sinc(cycles) / np.sinc(cycles * overlap)) ** 2))
     # Over a few horizons, gains are too far from normal for Student's t without a margin.
     margin = math.sqrt(1 - (overlap - 1) / count)
-    return float(t.sf(margin * level / max(spread, 1e-9), waves))
+    return float(stdtr(waves, -margin * level / max(spread, 1e-9)))
 
 
 def paired(gains: Floats) -> float:
