@@ -12,7 +12,8 @@ from typing import Any
 
 from prequent import InputError, PrequentError, Run
 from prequent_cli.ownership import ANSWERS, HIDDEN, MANIFEST, Ledger, manifest
-from prequent_cli.swapping import BlockedError, Write, held, locked, stage, swap
+from prequent_cli.parts import PART
+from prequent_cli.swapping import BlockedError, Write, discarded, held, locked, stage, swap
 
 BACKTESTED = (
     *("backtest.csv", "scores.csv", "series_scores.csv", "comparisons.csv", "trials.csv"),
@@ -118,7 +119,7 @@ def clear_way(folder: Path, names: Collection[str]) -> None:
 
 
 def write_results(
-    folder: Path, files: Callable[[Path], Mapping[str, Write]], described: Mapping[str, Any]
+    folder: Path, files: Callable[[Path], Mapping[str, Write | Path]], described: Mapping[str, Any]
 ) -> Placed:
     """Put a run in its folder, or else in a subfolder. `files` gives them for a place."""
     with _explained(folder):
@@ -137,7 +138,7 @@ def _holds_results(folder: Path) -> bool:
 
 
 def _put_aside(
-    wanted: Path, files: Callable[[Path], Mapping[str, Write]], described: Mapping[str, Any]
+    wanted: Path, files: Callable[[Path], Mapping[str, Write | Path]], described: Mapping[str, Any]
 ) -> Path:
     """In the first folder that is new, or in which it replaces only an incomplete run."""
     for folder in _numbered(wanted):
@@ -152,7 +153,7 @@ def _put_aside(
     return folder
 
 
-def _put_run(folder: Path, files: Mapping[str, Write], described: Mapping[str, Any]) -> None:
+def _put_run(folder: Path, files: Mapping[str, Write | Path], described: Mapping[str, Any]) -> None:
     text = json.dumps({**described, "files": list(files)}, indent=2, ensure_ascii=False)
     with locked(folder):
         staged, ledger = stage(folder, {**files, MANIFEST: as_text(text + "\n")}), Ledger(folder)
@@ -164,7 +165,12 @@ def _retired(folder: Path, ledger: Ledger, files: Collection[str]) -> dict[str, 
     """The earlier run's results that `files` do not replace, by their paths in `earlier/`."""
     listed = manifest(folder).get("files", ())
     stale = [each for each in _ANY if each in listed and each not in files]
-    stale = list(filter(ledger.wrote, stale))
+    parts = [each for each in listed if PART.fullmatch(str(each)) and ".." not in each.split("/")]
+    stale = list(filter(ledger.wrote, stale + [each for each in parts if each not in files]))
+    # Surplus parts of a table that is replaced go with the rest of it.
+    tables = {name.partition("/")[0] for name in files}
+    surplus = {discarded(name): name for name in stale if name.partition("/")[0] in tables}
+    stale = [name for name in stale if discarded(name) not in surplus]
 
     def has_room(place: Path) -> bool:
         usable = place.is_dir() and not place.is_symlink()
@@ -172,7 +178,7 @@ def _retired(folder: Path, ledger: Ledger, files: Collection[str]) -> dict[str, 
         return (usable and free) or not os.path.lexists(place)
 
     earlier = next(filter(has_room, _numbered(folder / "earlier")))
-    return {f"{earlier.name}/{name}": name for name in stale}
+    return surplus | {f"{earlier.name}/{name}": name for name in stale}
 
 
 def _refuse_foreign(

@@ -27,7 +27,7 @@ from prequent import (
     Study,
     stacked,
 )
-from prequent_cli import summary
+from prequent_cli import parts, summary
 from prequent_cli.outputs import (
     ANSWERED,
     BACKTESTED,
@@ -63,7 +63,8 @@ class Findings:
     error: IncompleteError | None = None
     forecast: pd.DataFrame | None = None
     answers: pd.DataFrame | None = None
-    files: dict[str, Write] = field(default_factory=dict)
+    """Of a table beyond memory, these two hold the result's sample alone."""
+    files: dict[str, Write | Path] = field(default_factory=dict)
 
     @contextmanager
     def attempting(self, what: str) -> Iterator[None]:
@@ -119,7 +120,7 @@ def carry_out(
             study = until_written.enter_context(study.observed())
             findings = _backtest(study, started)
             if live:
-                _forecast(study, findings)
+                _forecast(study, findings, work.hosted(host))
         study.wrote(_conclude(findings, out, extra, registry.versions()))
         if not findings.error:
             work.end()
@@ -150,20 +151,29 @@ def _backtest(study: Study, started: float) -> Findings:
         return Findings(incomplete.result, started, incomplete)
 
 
-def _forecast(study: Study, findings: Findings) -> None:
+def _forecast(study: Study, findings: Findings, host: Host) -> None:
     data, fits, notes = study.run.data, dict[str, Fitted](), dict[str, list[Note]]()
     forecasts, answers = dict[str, pd.DataFrame](), dict[str, pd.DataFrame]()
     for target, result in findings.result.by_target.items():
         of, heard = f" of {target!r}" * (len(data.targets) > 1), list[Event]()
         with findings.attempting(f"forecast{of}"):
             fitted = study.fit({target: result.best}).by_target[target]
-            forecasts[target], fits[target] = fitted.forecast(on_event=heard.append), fitted
+            if result.partitioned:
+                folder = Path(host["folder"] or "", "tables")
+                files = fitted.forecast_files(folder, None, heard.append, **parts.spreading(host))
+                findings.files |= parts.placed(data, target, files)
+                shown = result.outcomes[result.best].names
+                for table, found in zip(files.values(), (forecasts, answers), strict=False):
+                    found[target] = parts.rows_of(shown, table)
+            else:
+                forecasts[target] = fitted.forecast(on_event=heard.append)
+            fits[target] = fitted
             notes[target] = [
                 replace(note, text=f"In the final fit, on all the data: {note.text}")
                 for note in (*fitted.notes, *heard)
                 if isinstance(note, Note) and note not in result.notes
             ]
-        if target in fits and study.run.questions:
+        if target in fits and study.run.questions and not result.partitioned:
             with findings.attempting(f"table of answers{of}"):
                 answers[target] = fitted.answers()
         if isinstance(findings.error, CancelledError):
@@ -172,13 +182,14 @@ def _forecast(study: Study, findings: Findings) -> None:
         return
     findings.result = findings.result.with_notes(notes)
     findings.forecast = stacked(data, forecasts)
-    findings.files["forecast.csv"] = as_csv(findings.forecast)
+    findings.answers = stacked(data, answers) if answers else None
+    for name, found in (("forecast.csv", forecasts), ("answers.csv", answers)):
+        results = findings.result.by_target
+        if whole := {t: each for t, each in found.items() if not results[t].partitioned}:
+            findings.files[name] = as_csv(stacked(data, whole))
     with findings.attempting("saved model"):
         model = (FittedTargets(data, fits) if data.targets[1:] else fitted).to_bytes()
         findings.files["model.prequent"] = lambda file: file.write(model)
-    if answers:
-        findings.answers = stacked(data, answers)
-        findings.files["answers.csv"] = as_csv(findings.answers)
 
 
 def _conclude(
@@ -203,6 +214,9 @@ def _conclude(
     else:
         written = {name: placed.folder / name for name in files}
         report = f": open {placed.folder / 'report.html'}" if "report.html" in files else "."
+        if tables := dict.fromkeys(name.split("/")[0] for name in files if "/" in name):
+            folders = ", ".join(str(placed.folder / each) for each in tables)
+            where.append(f"The large tables are folders of Parquet files: {folders}")
         where.append(f"Results are in {placed.folder}{report}\n")
         if placed.reason:
             findings.fail(f"{placed.reason} This run's results are in {placed.folder}.")
@@ -212,6 +226,8 @@ def _conclude(
         summary.show_scores(own, verdict.of(target), named=own is not result)
     if published is not None and own.recipe:
         summary.show_frame(f"Beside {own.recipe.citation}", published)
+    if own.partitioned and forecast is not None:
+        say(f"Below are a few series. All are in {out / 'forecast'}.")
     if forecast is not None:
         summary.show_forecast(forecast)
     if findings.answers is not None:
@@ -220,26 +236,32 @@ def _conclude(
     return written
 
 
-def _tables(result: Result, verdict: Verdict, published: pd.DataFrame | None) -> dict[str, Write]:
+def _tables(
+    result: Result, verdict: Verdict, published: pd.DataFrame | None
+) -> dict[str, Write | Path]:
     run, results = result.run, result.by_target
     panel = any(each.origins["series"].nunique() > 1 for each in results.values())
     losses = {t: pd.DataFrame(map(asdict, r.epochs)) for t, r in results.items() if r.epochs}
     trials = {target: _trials(each) for target, each in results.items() if each.trials}
     tables = {
-        "backtest_answers.csv": result.answers if run.questions else None,
         "scores.csv": result.scores,
         "comparisons.csv": verdict.comparisons,
         "confidence_set.csv": verdict.confidence_set if len(run.expanded) > 1 else None,
         DIRECTION: verdict.direction_tests if run.predict == "direction" else None,
         EFFECTS: verdict.effects if run.cells else None,
         BY_LEVEL: result.level_scores if run.data.totals else None,
-        "series_scores.csv": result.series_scores if panel else None,
         "losses.csv": stacked(run.data, losses) if losses else None,
         "trials.csv": stacked(run.data, trials) if trials else None,
         "published.csv": published,
     }
-    files = {name: as_csv(table) for name, table in tables.items() if table is not None}
-    return {"backtest.csv": lambda file: as_csv(result.forecast_chunks())(file), **files}
+    files: dict[str, Write | Path] = {}
+    for target, own in results.items():
+        files |= parts.placed(run.data, target, own.files)
+    if not files:
+        files["backtest.csv"] = lambda file: as_csv(result.forecast_chunks())(file)
+        tables["backtest_answers.csv"] = result.answers if run.questions else None
+        tables["series_scores.csv"] = result.series_scores if panel else None
+    return files | {name: as_csv(table) for name, table in tables.items() if table is not None}
 
 
 def _trials(result: Result) -> pd.DataFrame:

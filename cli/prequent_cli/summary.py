@@ -51,7 +51,7 @@ def show_scores(result: Result, verdict: Verdict, named: bool = False) -> None:
         stood_in = [f"{fallbacks[name]:,}"] if fallbacks.any() else []
         wobble = [number(spreads[name]) if name in result.repeated else ""][: len(spreads)]
         rows.append([label, *scores, *wobble, *against, *stood_in])
-    count = len(result.origins)
+    count = result.partitioned.origins if result.partitioned else len(result.origins)
     title = f"{result.metric_name}{of} over {count:,} origin{'s' * (count > 1)}"
     headers = ["forecaster", *(f"step {step}" for step in spread), "all"]
     headers += [*["spread"][: len(spreads)], "skill", "p"]

@@ -42,11 +42,14 @@ def locked(folder: Path) -> Iterator[None]:
                 _restore(folder)
 
 
-def stage(folder: Path, files: Mapping[str, Write]) -> dict[str, str]:
-    """Write files out of sight in a locked folder. Gives the path of each, from that folder."""
+def stage(folder: Path, files: Mapping[str, Write | Path]) -> dict[str, str]:
+    """Write or link files out of sight in a locked folder. Gives their paths from that folder."""
     staged = {name: f"{_WORK}/new/{name}" for name in files}
-    (folder / _WORK / "new").mkdir(parents=True)
     for name, write in files.items():
+        (folder / staged[name]).parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(write, Path):
+            _link(write, folder / staged[name])
+            continue
         with (folder / staged[name]).open("xb") as file:
             write(file)
             file.flush()
@@ -64,7 +67,7 @@ def swap(folder: Path, ledger: Ledger, sources: Mapping[str, str]) -> None:
     moves = [(source, name) for name, source in sources.items()]
     if len(moves) > 1:
         leaving = [name for _, name in reversed(moves) if (folder / name).exists()]
-        moves = [*((name, f"{_WORK}/old/{name}") for name in leaving), *moves]
+        moves = [*((name, discarded(name)) for name in leaving), *moves]
         with replacing(folder / _JOURNAL) as file:
             file.write(json.dumps(dict(enumerate(moves))).encode())
     for source, target in moves:
@@ -91,6 +94,19 @@ def _restore(folder: Path) -> None:
     shutil.rmtree(folder / _WORK, ignore_errors=True)
     for partial in (folder / HIDDEN).glob(".*.partial"):
         partial.unlink()
+
+
+def discarded(name: str) -> str:
+    """Where a swap moves a file that is to go."""
+    return f"{_WORK}/old/{name}"
+
+
+def _link(source: Path, target: Path) -> None:
+    """The source stays, for a run that resumes."""
+    try:
+        target.hardlink_to(source)
+    except OSError:  # Not every file system has links.
+        shutil.copyfile(source, target)
 
 
 def _move(source: Path, target: Path) -> None:

@@ -45,6 +45,7 @@ from prequent.errors import (
 from prequent.events import Ended, Epoch, Event, Fallback, Finished, Note, Progress, Started, Trial
 from prequent.fitted import Fitted
 from prequent.panel import Panel, ranges
+from prequent.partitioned.spreading import Spreading
 from prequent.result import Result
 from prequent.saving.atomic import replacing
 from prequent.several import FittedTargets, load, load_result
@@ -130,6 +131,7 @@ __all__ = [
     "Run",
     "Score",
     "Several",
+    "Spreading",
     "Started",
     "State",
     "Strategy",

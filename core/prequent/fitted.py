@@ -5,19 +5,21 @@ from __future__ import annotations
 import io
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
 from types import MappingProxyType
-from typing import cast
+from typing import Any, TypeAlias, Unpack, cast
 
 import numpy as np
 import pandas as pd
 
 from prequent.arrays import Ints
+from prequent.contracts.context import Context
 from prequent.contracts.forecast import Forecast
 from prequent.contracts.histories import Histories
 from prequent.contracts.interval import Interval
-from prequent.contracts.loader import Frame, Layout, Request, as_pandas
+from prequent.contracts.loader import Dataset, Frame, Layout, Request, as_pandas, in_turn
 from prequent.contracts.metric import Outcomes
 from prequent.contracts.model import Member
 from prequent.contracts.plugin import State, Task
@@ -36,9 +38,12 @@ from prequent.engine.live import live_origins, since_training
 from prequent.engine.loading import load_dataset
 from prequent.engine.profile import profiled, tabled
 from prequent.engine.scoring import baselines, truth
-from prequent.errors import InputError, listing
+from prequent.errors import Failure, InputError, listing
 from prequent.events import Event, Note
 from prequent.panel import Panel
+from prequent.partitioned.files import check_written, written
+from prequent.partitioned.outline import ties
+from prequent.partitioned.spreading import Spreading, spread, spread_for_loader
 from prequent.saving import archive
 from prequent.saving.states import Codec
 from prequent.spec.data import Data
@@ -48,8 +53,10 @@ from prequent.stages.build import build
 from prequent.stages.series import OrNaive
 from prequent.tables import answer_table, forecast_table
 from prequent.work.cache import Cache
+from prequent.work.workers import cores
 
 Paths = str | PathLike[str] | Sequence[str | PathLike[str]]
+Tabulate: TypeAlias = Callable[[str, Panel, Ints, Outcomes, Task], pd.DataFrame]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,11 +77,11 @@ class Fitted:
     _shown: Mapping[str, int]
     """What each had shown of its range by then, which newer data may be too short to show."""
     _registry: Registry
-    _training: Panel | None = None
+    _training: Dataset | None = None
     notes: tuple[Note, ...] = ()
     """What the fit inferred, filled, chose or left out. They are not saved."""
     _profile: pd.DataFrame | None = None
-    """Of the training data, as a file has kept it."""
+    """Of the training data, where that is not in memory."""
 
     @property
     def task(self) -> Task:
@@ -132,17 +139,41 @@ class Fitted:
             )
         return self._live(data, on_event, self.task, answer_table)
 
+    def forecast_files(
+        self,
+        folder: str | PathLike[str],
+        data: Frame | Paths | None = None,
+        on_event: Callable[[Event], None] | None = None,
+        **host: Unpack[Spreading],
+    ) -> dict[str, list[Path]]:
+        """As `forecast` and `answers`, for a table beyond memory: each job writes its own part.
+
+        Returns the new Parquet files in `folder`, under those two words. `host` takes `workers`,
+        `executor` and `cancel`, as `backtest` does.
+        """
+        (folder := Path(folder).absolute()).mkdir(parents=True, exist_ok=True)
+        tables = {"forecast": (replace(self.task, questions=()), forecast_table)}
+        tables |= {"answers": (self.task, answer_table)} if self.task.questions else {}
+        found = self._on_each(data, on_event, list(tables.values()), folder, **host)
+        check_written(path for each in found for path in each)
+        return dict(
+            zip(tables, (list(map(Path, each)) for each in zip(*found, strict=True)), strict=True)
+        )
+
     def read(self, data: Frame | Paths, on_event: Callable[[Event], None] | None = None) -> Panel:
         """Newer data on the training's clock, without totals, and past the target's last row."""
         spec = self.data.model_copy(update={"totals": ()})
         # Only above horizon 0 do a series' zeros run on to the table's last date.
         horizon = self.task.horizon if self._layout.gaps == "zero" and len(self._ends) > 1 else 0
-        panel = self._loaded(spec, horizon, data, Journal(self._registry, on_event))
+        panel = self._named(
+            self._loaded(spec, horizon, data, Journal(self._registry, on_event)).panel
+        )
         return replace(panel, lengths=panel.lengths + horizon, horizon=0)
 
     def profile(self) -> pd.DataFrame | None:
         """The training data, `profiled`. A file from before format 3 has none."""
-        return self._profile if self._training is None else profiled(self._training)
+        held = self._training if self._profile is None else None
+        return profiled(held.panel) if held else self._profile
 
     def replay(
         self, data: Frame | Paths, most: int
@@ -153,7 +184,7 @@ class Fitted:
         that it cannot serve are left out, as are those whose last step is yet to come.
         """
         task, journal = replace(self.task, questions=()), Journal(self._registry, None)
-        panel = at_issue(issued(self._read(data, journal), task.issue))[0]
+        panel = at_issue(issued(self._named(self._read(data, journal).panel), task.issue))[0]
         with opened(task, self._registry, Cache(0)) as context:
             live = Histories.at(panel, live_origins(panel), replace(context, forecaster=self.name))
             rows = since_training(live, self._ends, most)
@@ -201,68 +232,107 @@ class Fitted:
         self.save(file := io.BytesIO())
         return file.getvalue()
 
-    def _read(self, data: Frame | Paths | None, journal: Journal) -> Panel:
+    def _read(self, data: Frame | Paths | None, journal: Journal, each: Any = in_turn) -> Dataset:
         if data is None:
             if self._training is None:
                 problem = "A saved forecaster holds no data. Pass the data to forecast from."
                 raise InputError(problem)
             return self._training
-        return self._loaded(self.data, self.task.horizon, data, journal)
+        return self._loaded(self.data, self.task.horizon, data, journal, each)
 
-    def _loaded(self, spec: Data, horizon: int, data: Frame | Paths, journal: Journal) -> Panel:
+    def _loaded(
+        self, spec: Data, horizon: int, data: Frame | Paths, journal: Journal, each: Any = in_turn
+    ) -> Dataset:
         frame = None
         if not isinstance(data, str | PathLike | Sequence):
             frame = as_pandas(data)
         else:
-            paths = (
-                fspath(data)
-                if isinstance(data, str | PathLike)
-                else [fspath(each) for each in data]
-            )
+            paths = fspath(data) if isinstance(data, str | PathLike) else [fspath(e) for e in data]
             spec = anchored(spec.model_copy(update={"path": paths}), Path())
-        dataset = load_dataset(Request(spec, horizon, self._registry, frame, self._layout))
+        dataset = load_dataset(Request(spec, horizon, self._registry, frame, self._layout, each))
         for text in dataset.notes:
             journal(Note("", text))
-        named = spec.series or self._layout.series
-        if len(self._ends) == len(dataset.panel.names) == 1 and not named:
-            return replace(dataset.panel, names=tuple(self._ends))
-        return dataset.panel
+        return dataset
+
+    def _named(self, panel: Panel) -> Panel:
+        """A lone series is the one that was trained on, whatever its file is called."""
+        named = self.data.series or self._layout.series
+        lone = len(self._ends) == len(panel.names) == 1 and not named
+        return replace(panel, names=tuple(self._ends)) if lone else panel
 
     def _live(
         self,
         data: Frame | Paths | None,
         on_event: Callable[[Event], None] | None,
         task: Task,
-        tabulate: Callable[[str, Panel, Ints, Outcomes, Task], pd.DataFrame],
+        tabulate: Tabulate,
     ) -> pd.DataFrame:
-        journal = Journal(self._registry, on_event)
-        panel, notes = at_issue(issued(self._read(data, journal), task.issue))
+        found = self._on_each(data, on_event, [(task, tabulate)], None)
+        tables: list[pd.DataFrame] = [table for (table,) in found]
+        return tables[0] if len(tables) == 1 else pd.concat(tables, ignore_index=True)
+
+    def _on_each(
+        self,
+        data: Frame | Paths | None,
+        on_event: Callable[[Event], None] | None,
+        asked: Sequence[tuple[Task, Tabulate]],
+        folder: Path | None,
+        **host: Unpack[Spreading],
+    ) -> list[list[Any]]:
+        """For each partition, each table that is asked for, or its file in `folder`."""
+        journal, workers = Journal(self._registry, on_event), host.get("workers") or cores()
+        cancel, executor = host.get("cancel"), host.get("executor")
+        given = (self.task, self._registry, Cache(0), journal)
+        with opened(*given, workers=workers, cancel=cancel, executor=executor) as context:
+            dataset = self._read(data, journal, partial(spread_for_loader, context))
+            context = replace(context, forecaster=self.name)
+            if len(dataset.partitions) == 1 or ties(self.data, self.task, self._layout):
+                alone = replace(context, workers=context.workers.alone(), cluster=None)
+                found = [self._tables(asked, folder, True, lambda: dataset.panel, alone)]
+            else:
+                bare = replace(self, _training=None, _profile=None)
+                work = partial(bare._tables, asked, folder, False)
+                found = spread(context, work, dataset.partitions)
+        if all(failures := [failure for _, failure in found]):
+            raise next(filter(None, failures))
+        journal.sum_up(self.name)
+        return [tables for tables, _ in found]
+
+    def _tables(
+        self,
+        asked: Sequence[tuple[Task, Tabulate]],
+        folder: Path | None,
+        whole: bool,
+        load: Callable[[], Panel],
+        context: Context,
+    ) -> tuple[list[Any], Failure | None]:
+        """And why not one series has a forecast of its own, if so."""
+        panel, notes = at_issue(issued(self._named(load()), self.task.issue))
         if panel.totals and (absent := self._ends.keys() - {*panel.names}):
             notes.append(f"The totals lack series that were trained on: {listing(sorted(absent))}.")
         for text in notes:
-            journal(Note("", text))
+            context.emit(Note("", text))
         check_future(panel)
-        with opened(task, self._registry, Cache(0), journal) as context:
-            live = Histories.at(panel, live_origins(panel), replace(context, forecaster=self.name))
-            forecast = self._member.forecast(
-                replace(live, context=replace(live.context, live=True))
-            )
-            if failure := forecast.failure:
-                raise failure
-            forecast.announce(live.context)
-            size = max(1, FORECASTS_AT_ONCE // len(task.steps) // (self._memory + 1))
-            tables = [
-                tabulate(
-                    self.name,
-                    own.panel,
-                    own.origins,
-                    self._outcomes(own, forecast.select(rows)),
-                    task,
-                )
-                for rows, own in live.blocks(len(live) if self._coherence else size)
+        live = Histories.at(panel, live_origins(panel), context).facing(asked[-1][0])
+        forecast = self._member.forecast(replace(live, context=replace(live.context, live=True)))
+        if whole and forecast.failure:
+            return [], forecast.failure
+        forecast.announce(context)
+        size = max(1, FORECASTS_AT_ONCE // len(self.task.steps) // (self._memory + 1))
+        pieces = [
+            [
+                tabulate(self.name, own.panel, own.origins, outcomes, task)
+                for task, tabulate in asked
             ]
-        journal.sum_up(self.name)
-        return tables[0] if len(tables) == 1 else pd.concat(tables, ignore_index=True)
+            for rows, own in live.blocks(len(live) if self._coherence else size)
+            for outcomes in [self._outcomes(own, forecast.select(rows))]
+        ]
+        tables = (
+            pieces[0]
+            if len(pieces) == 1
+            else [pd.concat(each, ignore_index=True) for each in zip(*pieces, strict=True)]
+        )
+        return [*(written(tables, folder) if folder else tables)], forecast.failure
 
     def _baselines(self, histories: Histories) -> dict[str, Outcomes]:
         """The naive forecast as it was fitted, and the others, which learn nothing."""

@@ -189,7 +189,8 @@ class Panel:
         """The series of these names, in the order of their names."""
         chosen = sorted((name, at) for at, name in enumerate(self.names) if name in names)
         series = np.array([at for _, at in chosen], np.int64)
-        return self.stretches(self.starts[series], self.lengths[series])
+        keys = {key: {n: each[n] for n, _ in chosen} for key, each in self.keys.items()}
+        return replace(self.stretches(self.starts[series], self.lengths[series]), keys=keys)
 
     def upto(self, origins: Ints) -> tuple[Panel, Ints]:
         """The panel cut at each series' last origin, and the same origins as rows of it."""

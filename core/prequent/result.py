@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,18 +17,19 @@ from prequent.contracts.recipe import Recipe
 from prequent.discovery.part import Part
 from prequent.engine.backtest import Tried
 from prequent.engine.explanation import Explanation
-from prequent.engine.scoring import all_scores, scores, scores_by_series
+from prequent.engine.scoring import all_scores, scores
+from prequent.engine.tallies import Counted, Partitioned, Tally
 from prequent.errors import InputError, suggest
 from prequent.events import Epoch, Fallback, Note, Trial
 from prequent.lazy import lazy
 from prequent.panel import ALL, Panel, ranges
+from prequent.partitioned.files import read_back
 from prequent.saving import archive, results
 from prequent.spec.forecaster import Forecaster
 from prequent.spec.run import BASELINES, Run
-from prequent.tables import answer_table, forecast_table, key_columns
+from prequent.tables import answer_table, forecast_tables, series_table, with_columns
 
 SCORE_COLUMNS = ["forecaster", "metric", "step", "value", "n", "lookahead", "fallback"]
-_ROWS_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -66,6 +68,10 @@ class Result:
     _panel: Panel
     _origins: Ints
     _explanations: Mapping[str, Explanation]
+    partitioned: Partitioned | None = None
+    """For a table beyond memory, its size. `outcomes`, `origins` and `table` are then of a sample
+    of the series, and the scores and other frames of all."""
+    _tallies: Mapping[str, Tally] = field(default_factory=dict)
 
     @property
     def by_target(self) -> Mapping[str, Result]:
@@ -83,6 +89,7 @@ class Result:
                 run=self.run.model_copy(update={"seed": seed, "seeds": ()}),
                 outcomes={**self.outcomes, **{name: each.outcomes for name, each in own.items()}},
                 _scores={**self._scores, **{name: each.scores for name, each in own.items()}},
+                _tallies={**self._tallies, **{n: e.tally for n, e in own.items() if e.tally}},
                 _repeats={},
             )
         return found
@@ -152,7 +159,7 @@ class Result:
     @property
     def data_hash(self) -> str:
         """A SHA-256 of the data as it was read, to tell whether two runs had the same."""
-        return self._panel.digest
+        return self.partitioned.data_hash if self.partitioned else self._panel.digest
 
     @lazy
     def scores(self) -> pd.DataFrame:
@@ -167,7 +174,7 @@ class Result:
         rows = [
             (name, label, step, value, count, name in marked, naive)
             for name, named in self._scores.items()
-            for stood_in in [_stood_in(self.outcomes[name])]
+            for stood_in in [self.counted(name).stood_in]
             for label, score in named.items()
             for step, value, count, naive in (
                 *zip(self.task.steps, score.steps, score.counts, stood_in, strict=True),
@@ -180,25 +187,15 @@ class Result:
     def series_scores(self) -> pd.DataFrame:
         """`forecaster, series, metric, value, n, lookahead, fallback`, over all steps."""
         if self.run.seeds:
-            return self._over_seeds(lambda one: one.series_scores)
-        tables = []
-        for name, outcomes in self.outcomes.items():
-            named = all_scores(self._metrics, outcomes, scores_by_series)
-            series, firsts = np.unique(outcomes.series, return_index=True)
-            naive = (~np.isnan(outcomes.actual)).sum(axis=1) * outcomes.fallback
-            columns = {
-                "forecaster": name,
-                "series": pd.Index(outcomes.names).take(series.repeat(len(named))),
-                "metric": pd.Index(named).take(np.tile(np.arange(len(named)), len(series))),
-                "value": np.column_stack([each.steps for each in named.values()]).ravel(),
-                "n": np.column_stack([each.counts for each in named.values()]).ravel(),
-                "lookahead": name in self.lookahead,
-                "fallback": np.add.reduceat(naive, firsts).repeat(len(named)),
-            }
-            tables.append(pd.DataFrame(columns))
-        table = pd.concat(tables, ignore_index=True)
-        keys = key_columns(table["series"], self._panel, table.columns)
-        return pd.concat([table.iloc[:, :2], pd.DataFrame(keys), table.iloc[:, 2:]], axis=1)
+            table = self._over_seeds(lambda one: one.series_scores)
+            return table.drop(columns="seed") if self.partitioned else table
+        tables: Iterable[pd.DataFrame] = (
+            series_table(name, self._panel, outcomes, self._metrics, name in self.lookahead)
+            for name, outcomes in self.outcomes.items()
+        )
+        if self.partitioned:
+            tables = self._read_back("series_scores")
+        return pd.concat(tables, ignore_index=True)
 
     @lazy
     def series_levels(self) -> pd.Series[str]:
@@ -225,7 +222,7 @@ class Result:
         for name, outcomes in self.outcomes.items():
             for level in self.levels:
                 own = outcomes.select(levels == level)
-                marks = (name in self.lookahead, _stood_in(own).sum())
+                marks = (name in self.lookahead, Counted.of(own).stood_in.sum())
                 rows += [
                     (name, level, label, score.overall, score.counts.sum(), *marks)
                     for label, score in all_scores(self._metrics, own).items()
@@ -240,20 +237,31 @@ class Result:
 
     def forecast_chunks(self) -> Iterator[pd.DataFrame]:
         """`forecasts` in pieces, for backtests too large to hold as one frame."""
-        size = max(1, _ROWS_AT_ONCE // len(self.task.steps))
+        if self.partitioned:
+            yield from self._read_back("backtest")
+            return
         for name, seed, outcomes in self._tried():
-            for first in range(0, len(self._origins), size):
-                rows = slice(first, first + size)
-                part, marked = outcomes.select(rows), name in self.lookahead
-                table = forecast_table(
-                    name, self._panel, self._origins[rows], part, self.task, marked
-                )
-                yield self._with(table, seed=seed)
+            about = (self._panel, self._origins, outcomes, self.task, name in self.lookahead)
+            yield from (self._with(each, seed=seed) for each in forecast_tables(name, *about))
+
+    @lazy
+    def files(self) -> Mapping[str, Sequence[Path]]:
+        """If `partitioned`, the Parquet files of `backtest`, `series_scores`, `backtest_answers`.
+
+        Without a host's `folder`, they last as long as the result.
+        """
+        files: dict[str, list[Path]] = {}
+        for name, seed, _ in self._tried() if self.partitioned else ():
+            for table, paths in self.by_seed[seed]._tallies[name].files.items():
+                files.setdefault(table, []).extend(map(Path, paths))
+        return {table: paths for table, paths in files.items() if paths}
 
     @lazy
     def answers(self) -> pd.DataFrame:
         """`forecaster, series, origin, question, actual, forecast`, the quantiles, `lookahead` and
         `fallback`. Empty for a run without `questions`."""
+        if self.partitioned and self.task.questions:
+            return pd.concat(self._read_back("backtest_answers"), ignore_index=True)
         panel, origins, marked = self._panel, self._origins, self.lookahead
         tables = [
             self._with(answer_table(name, panel, origins, each, self.task, name in marked), seed=at)
@@ -301,11 +309,24 @@ class Result:
         return next((each.plugin.better for each in owners), None)
 
     def loss(self, forecaster: str) -> Floats:
-        """`(n, steps)`: each forecast's loss under the ranking metric, NaN where there is none."""
+        """`(n, steps)`: each forecast's loss under the ranking metric, NaN where there is none.
+
+        If `partitioned`, its rows are those of the `moments` there.
+        """
         if forecaster in self._repeats:
             return np.asarray(np.mean([one.loss(forecaster) for one in self.by_seed.values()], 0))
+        if self.partitioned:
+            # Sums are set against each other, so they must be over equally many forecasts.
+            losses, counts, *_ = self._tallies[self._known(forecaster)]
+            fewest = np.min([each.counts for each in self._tallies.values()], axis=0)
+            return np.where(fewest > 0, losses * (fewest / counts.clip(1)), np.nan)
         with self._metrics[0].blamed():
             return self.metric.loss(self.outcomes[self._known(forecaster)])
+
+    def counted(self, forecaster: str) -> Counted:
+        """How many of its forecasts were scored, and where the naive forecast stood in."""
+        tally = self._tallies.get(self._known(forecaster))
+        return tally.counted if tally else Counted.of(self.outcomes[forecaster])
 
     def explain(self, forecaster: str) -> Explanation:
         """What a forecaster's first fit does to one of the series it was tested on."""
@@ -339,17 +360,17 @@ class Result:
 
     def _with(self, table: pd.DataFrame, **columns: Any) -> pd.DataFrame:
         """With the columns that only a run with `seeds` has."""
-        if not self.run.seeds:
-            return table
-        return table.rename(columns={name: f"{name}_key" for name in columns}).assign(**columns)
+        return with_columns(table, **columns) if self.run.seeds else table
+
+    def _read_back(self, table: str) -> Iterator[pd.DataFrame]:
+        if table not in self.files:
+            raise InputError(
+                "A saved result of a table beyond memory holds its scores and a sample. Read the "
+                f"Parquet files in the run's folder `{table}`."
+            )
+        return read_back(self.files[table])
 
     def _known(self, name: str) -> str:
         if name not in self.outcomes:
             raise InputError(f"There is no forecaster {name!r}. {suggest(name, self.outcomes)}")
         return name
-
-
-def _stood_in(outcomes: Outcomes) -> Ints:
-    """`(steps,)`: how many of the forecasts that have an actual are the fallback's."""
-    counts: Ints = (~np.isnan(outcomes.actual[outcomes.fallback])).sum(axis=0)
-    return counts

@@ -1,14 +1,16 @@
 """Forecast arrays as the long tables that users get."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from prequent.arrays import Floats, Ints
-from prequent.contracts.metric import Outcomes
+from prequent.contracts.metric import Metric, Outcomes
 from prequent.contracts.plugin import Task
+from prequent.discovery.part import Part
+from prequent.engine.scoring import all_scores, scores_by_series
 from prequent.panel import Panel
 from prequent.spec.data import Data
 
@@ -16,6 +18,7 @@ _OWN_COLUMNS = (
     *("forecaster", "series", "origin", "step", "time", "question", "actual", "forecast"),
     *("probability", "lookahead", "fallback"),
 )
+_ROWS_AT_ONCE = 500_000
 _BACKTEST_ONLY = ("origin", "actual", "lookahead")
 
 
@@ -38,6 +41,45 @@ def forecast_table(
         **({} if chance is None else {"probability": chance.flatten()}),
     }
     return _table(forecaster, panel, origins, outcomes, columns, lookahead)
+
+
+def forecast_tables(
+    forecaster: str, panel: Panel, origins: Ints, outcomes: Outcomes, task: Task, lookahead: bool
+) -> Iterator[pd.DataFrame]:
+    """A backtest's table, in pieces."""
+    size = max(1, _ROWS_AT_ONCE // len(task.steps))
+    for rows in (slice(first, first + size) for first in range(0, len(origins), size)):
+        yield forecast_table(
+            forecaster, panel, origins[rows], outcomes.select(rows), task, lookahead
+        )
+
+
+def series_table(
+    forecaster: str,
+    panel: Panel,
+    outcomes: Outcomes,
+    metrics: Sequence[Part[Metric]],
+    lookahead: bool,
+) -> pd.DataFrame:
+    """A row for each series and score."""
+    named = all_scores(metrics, outcomes, scores_by_series)
+    series, firsts = np.unique(outcomes.series, return_index=True)
+    naive = (~np.isnan(outcomes.actual)).sum(axis=1) * outcomes.fallback
+    names = pd.Index(outcomes.names).take(series.repeat(len(named)))
+    columns = {
+        "metric": pd.Index(named).take(np.tile(np.arange(len(named)), len(series))),
+        "value": np.column_stack([each.steps for each in named.values()]).ravel(),
+        "n": np.column_stack([each.counts for each in named.values()]).ravel(),
+        "lookahead": lookahead,
+        "fallback": np.add.reduceat(naive, firsts).repeat(len(named)),
+    }
+    keys = key_columns(names, panel, columns)
+    return pd.DataFrame({"forecaster": forecaster, "series": names, **keys, **columns})
+
+
+def with_columns(table: pd.DataFrame, **columns: Any) -> pd.DataFrame:
+    """A column that names series gives way to one of these, and gets `_key`."""
+    return table.rename(columns={name: f"{name}_key" for name in columns}).assign(**columns)
 
 
 def answer_table(

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import copy
-import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from prequent.contracts.context import Context
@@ -29,61 +26,49 @@ from prequent.engine.audience import Audience, observers_of
 from prequent.engine.backtest import Scored, backtest_all
 from prequent.engine.checks import (
     check_forecaster,
-    check_future,
-    check_size,
     longest,
     stated,
     task_for,
 )
 from prequent.engine.context import opened
 from prequent.engine.distribution import interval_of
-from prequent.engine.driver import drive
 from prequent.engine.explanation import Explanations
 from prequent.engine.folds import (
     Cohort,
     Fold,
-    at_issue,
-    backtest_folds,
-    issued,
-    on_its_clock,
-    origins_of,
 )
+from prequent.engine.holding import Holding
 from prequent.engine.journal import Journal
-from prequent.engine.limits import shown
-from prequent.engine.loading import load_dataset, loading
 from prequent.engine.remarks import remarks, span_remarks
-from prequent.engine.scoring import baselines, ranking, truth
+from prequent.engine.scoring import baselines, ranking
 from prequent.engine.yardsticks import yardsticks
 from prequent.errors import CancelledError, IncompleteError, InputError, reason, suggest, under
 from prequent.events import Event, Note
 from prequent.fitted import Fitted
 from prequent.panel import Panel
+from prequent.partitioned.holding import held
+from prequent.partitioned.spreading import Spreading
 from prequent.result import Result
 from prequent.saving.store import store_in
 from prequent.several import labelled
 from prequent.spec.forecaster import Forecaster
 from prequent.spec.run import Run, anchored
+from prequent.spec.section import PluginSpec
 from prequent.stages.series import only_fit
 from prequent.stages.stage import settled
 from prequent.work.cache import Cache
 from prequent.work.workers import Workers, cores
 
 
-class Host(TypedDict, total=False):
+class Host(Spreading, total=False):
     """What a host may pass to `backtest`, `fit` and `Study`."""
 
     registry: Registry | None
     """The plugins to use. Left out: all that are installed."""
     on_event: Callable[[Event], None] | None
     """Called with each event, from the run's threads, one at a time."""
-    cancel: threading.Event | None
-    """Set it to stop the run with a `CancelledError`."""
-    workers: int | None
-    """How many local threads compute at once. Left out: one for each core."""
-    executor: Executor | None
-    """Where fits run instead: any `concurrent.futures.Executor`, or a Dask `Client`."""
     folder: str | PathLike[str] | None
-    """Where finished jobs are kept. Delete it once the results are safe."""
+    """Where jobs are kept, and write large tables. Delete it once the results are safe."""
     resume: bool
     """Whether to reuse the jobs that an earlier run kept in `folder`."""
 
@@ -124,26 +109,24 @@ class TargetStudy:
             # Names and options come first, since reading the data can take a while.
             self._check(run.expanded, stated(run))
             self._recipe(), observers_of(run, self._registry), self._reconciler(stated(run))
-            data = anchored(run.data, Path())
-            request = Request(data, run.reach, self._registry, frame)
-            self._dataset = load_dataset(request)
-        self._notes = self._dataset.notes
-        panel = self._dataset.panel
-        self._read = panel if panel.totals else panel.through_last_reading()
+            request = Request(anchored(run.data, Path()), run.reach, self._registry, frame)
+            tables = Path(folder, "tables").absolute() if (folder := host.get("folder")) else None
+            self._held = held(run, request, self._reading, tables)
+        self._notes = self._held.dataset.notes
 
     @property
     def layout(self) -> Layout:
-        return self._dataset.layout
+        return self._held.dataset.layout
 
     @property
     def task(self) -> Task:
         """The backtest's."""
         with self.run.locating():
-            return task_for(self.run, self._panel(), [cohort[0] for cohort in self._cohorts()])
+            return self._task([cohort[0] for cohort in self._held.cohorts(self.run)])
 
     def count_origins(self) -> int:
         with self.run.locating():
-            return len(origins_of(self._cohorts()))
+            return self._held.count_origins(self.run)
 
     def with_run(self, run: Run) -> TargetStudy:
         found = self.layout.model_dump(include={"time", "frequency", "date_order", "decimal"})
@@ -175,22 +158,17 @@ class TargetStudy:
 
     def check_future(self) -> None:
         with self.run.locating():
-            check_future(at_issue(issued(self._dataset.panel, self.run.issue))[0])
+            self._held.check_future(self.run)
 
     def backtest(self) -> Result:
-        run, panel = self.run, self._panel()
-        cohorts, task, metrics = self._arranged()
-        origins = np.sort(origins_of(cohorts))
-        actual = truth(panel, origins, task)
-        if np.isnan(actual.actual).all():
-            raise InputError("The test span holds no reading to score.", ("backtest",))
-        specs = baselines(task) | run.expanded
+        run, (cohorts, task, metrics) = self.run, self._arranged()
+        staged = self._held.staged(run, cohorts, task, metrics, self._reconciler(task))
+        panel, origins, specs = staged.panel, staged.origins, baselines(task) | run.expanded
         with self._running(task, specs) as (context, journal):
-            for note in span_remarks(run, panel, origins):
+            for note in span_remarks(run, panel, staged.untested):
                 journal(note)
-            sticks = yardsticks(context, panel, cohorts, specs)
-            given = (panel, cohorts, actual, metrics, context, journal, self._reconciler(task))
-            ended = backtest_all(specs | sticks, *given, run.seeds[1:])
+            sticks = yardsticks(context, self._panel(), cohorts, specs)
+            ended = backtest_all(specs | sticks, staged.ground, context, journal, run.seeds[1:])
             scored = {name: each for name, each in ended.items() if isinstance(each, Scored)}
             errors = {name: each for name, each in ended.items() if not isinstance(each, Scored)}
             for each in scored.values():
@@ -215,6 +193,8 @@ class TargetStudy:
                 _scores={name: each.scores for name, each in scored.items()},
                 _metrics=metrics,
                 _repeats={name: each.repeats for name, each in scored.items() if each.repeats},
+                partitioned=staged.partitioned,
+                _tallies={name: each.tally for name, each in scored.items() if each.tally},
                 _panel=panel,
                 _origins=origins,
                 _explanations=Explanations(
@@ -240,12 +220,12 @@ class TargetStudy:
         run, panel = self.run, self._panel()
         fold = Fold.everything(panel)
         with run.locating():
-            task = task_for(run, panel, [fold])
+            task = self._task([fold])
             name, spec = self._chosen(forecaster, baselines(task) | run.expanded)
             self._check({name: spec}, task, (panel, fold))
-        return partial(self._fit, name, spec, task, panel, fold)
+        return partial(self._fit, name, spec, task)
 
-    def _fit(self, name: str, spec: Forecaster, task: Task, panel: Panel, fold: Fold) -> Fitted:
+    def _fit(self, name: str, spec: Forecaster, task: Task) -> Fitted:
         run, registry = self.run, self._registry
         with (
             run.locating(),
@@ -253,36 +233,20 @@ class TargetStudy:
             under("forecasters", name),
         ):
             interval, context = interval_of(spec, task, registry), replace(context, forecaster=name)
-            if interval and interval.plugin.passes_through:
-                # A model that gives no quantiles is found out now, and not once it is saved.
-                fold = replace(fold, origins=panel.ends - 1)
-            _, member, state, coherence = drive(
-                spec, panel, [[fold]], context, True, reconciler=self._reconciler(task)
-            )
+            trained = self._held.fit(run, spec, context, self._reconciler(task))
             journal.sum_up(name)
         # `end` bounded the training data, and would hide all newer data.
         data = run.data.model_copy(update={"path": None, "end": None})
-        whole, notes = self._dataset.panel, tuple(journal.notes)
-        ends = dict(zip(panel.names, panel.instants[panel.ends - 1].tolist(), strict=True))
-        facts = dict(zip(panel.names, shown(panel, panel.ends - 1).tolist(), strict=True))
-        return Fitted(
-            name,
-            data,
-            self.layout,
-            member,
-            interval,
-            state,
-            coherence,
-            ends,
-            facts,
-            registry,
-            whole,
-            notes,
-        )
+        member, state, coherence, ends, facts, profile = trained
+        given = (ends, facts, registry, self._held.dataset, tuple(journal.notes), profile)
+        return Fitted(name, data, self.layout, member, interval, state, coherence, *given)
+
+    def _task(self, folds: Sequence[Fold]) -> Task:
+        return task_for(self.run, self._panel(), folds, self._held.sample)
 
     def _panel(self) -> Panel:
         with self.run.locating():
-            return on_its_clock(self._read, self.run)
+            return self._held.panel(self.run)
 
     def _reconciler(self, task: Task) -> Part[Reconciler] | None:
         if not (spec := self.run.reconciler):
@@ -294,22 +258,13 @@ class TargetStudy:
         with under("recipe"):
             return self._registry.build(Recipe, self.run.recipe) if self.run.recipe else None
 
-    def _cohorts(self) -> list[Cohort]:
-        request = Request(self.run.data, self.run.reach, self._registry, layout=self.layout)
-
-        def instant(written: str) -> float:
-            with loading(request.data, request.registry) as loader:
-                return loader.instant(written, request)
-
-        return backtest_folds(self._panel(), self.run.backtest, instant)
-
     def _arranged(self) -> tuple[list[Cohort], Task, list[Part[Metric]]]:
         run, panel = self.run, self._panel()
         with run.locating():
-            cohorts = self._cohorts()
-            check_size(cohorts, run.horizon)
+            cohorts = self._held.cohorts(run)
+            self._held.check_size(run, cohorts)
             firsts = [cohort[0] for cohort in cohorts]
-            task, fold = task_for(run, panel, firsts), longest(firsts)
+            task, fold = self._task(firsts), longest(firsts)
             metrics = ranking(run.metrics, task, self._registry)
             self._check(baselines(task) | run.expanded, task, (panel, fold))
         return cohorts, task, metrics
@@ -354,6 +309,25 @@ class TargetStudy:
         }
         return self.run.model_copy(update=found)
 
+    def _opened(
+        self, task: Task, journal: Journal, metric: PluginSpec | None = None
+    ) -> AbstractContextManager[Context]:
+        return opened(
+            task,
+            self._registry,
+            self._cache,
+            journal,
+            seed=self.run.first_seed,
+            metric=metric,
+            workers=max(self._host.get("workers") or cores(), 1),
+            cancel=self._host.get("cancel"),
+            executor=self._host.get("executor"),
+            store=self._store,
+        )
+
+    def _reading(self) -> AbstractContextManager[Context]:
+        return self._opened(stated(self.run), Journal(self._registry, self._host.get("on_event")))
+
     @contextmanager
     def _running(
         self, task: Task, specs: Mapping[str, Forecaster]
@@ -366,26 +340,16 @@ class TargetStudy:
         journal.target, journal.shared = run.data.target, self._shared
         with (
             journal.running(run.model_dump(mode="json")),
-            opened(
-                task,
-                registry,
-                self._cache,
-                journal,
-                seed=run.first_seed,
-                metric=metric,
-                workers=max(host.get("workers") or cores(), 1),
-                cancel=host.get("cancel"),
-                executor=host.get("executor"),
-                store=self._store,
-            ) as context,
+            self._opened(task, journal, metric) as context,
         ):
             journal.announce()
             for text in self._notes:
                 journal(Note("", text))
-            for note in remarks(run, self._read, task, specs, registry):
+            table = self._held
+            for note in remarks(run, table.read, task, specs, registry, type(table) is not Holding):
                 journal(note)
             try:
-                yield context, journal
+                yield replace(context, sample=table.sample), journal
             finally:
                 if self._store and (count := self._store.count_reused()):
                     journal.aside(f"Reused {count:,} finished job{'s' * (count > 1)}.")
@@ -394,7 +358,10 @@ class TargetStudy:
 def introduce(studies: Sequence[TargetStudy]) -> None:
     """Give the studies of a run's several targets what they share."""
     common = set.intersection(*({*each._notes} for each in studies))
-    ends = {each.run.data.target: each._read.times[each._read.ends - 1].max() for each in studies}
+    ends = {
+        each.run.data.target: (read := each._held.read).times[read.ends - 1].max()
+        for each in studies
+    }
     for study in studies:
         study._cache = studies[0]._cache
         study._shared = frozenset(Note("", text) for text in common)

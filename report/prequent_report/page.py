@@ -92,14 +92,18 @@ def _facts(view: View) -> dict[str, str]:
         "Forecasting": f"{'up or not' if view.direction else 'the value'}, {ahead}",
         **({"Issue time": task.issue} if task.issue else {}),
         "Series": f"{len(view.outcomes.names):,}",
-        "Forecasts scored": f"{(~np.isnan(view.outcomes.actual)).sum():,} for each forecaster",
+        "Forecasts scored": f"{view.result.counted(view.result.best).scored:,} for each forecaster",
         "Test forecasts made": f"at {first}" if first == last else f"from {first} to {last}",
     }
     if view.result.run.data.totals:
         facts["Series"] = (
             f"{len(view.outcomes.names) - totals:,}, and {totals:,} total{'s' * (totals > 1)}"
         )
-    if len(view.tested) < len(view.outcomes.names):
+    if whole := view.result.partitioned:
+        del facts["Test forecasts made"]
+        facts["Series"] = f"{whole.series:,} in {whole.partitions:,} partitions"
+        facts["Series"] += f" ({whole.tested:,} tested)" * (whole.tested < whole.series)
+    elif len(view.tested) < len(view.outcomes.names):
         facts["Series"] += f" ({len(view.tested):,} tested)"
     return facts
 

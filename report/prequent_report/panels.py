@@ -48,7 +48,11 @@ def levels(view: View) -> Table:
     ours, theirs = by_level(view.result, best), by_level(view.result, baseline)
     rows = [
         Row(
-            each["level"] if view.result.run.data.totals else "All series",
+            each["level"]
+            if view.result.run.data.totals
+            else "A sample"
+            if view.result.partitioned
+            else "All series",
             [f"{each['series']:,}", _share(each["wape"]), _signed(each["bias"])]
             + [_share(other)] * (best != baseline),
         )
@@ -71,6 +75,7 @@ def misses(view: View) -> Table:
         cells = [number(reading), number(miss), _share(wape), _signed(bias), share]
         rows.append(Row(str(name), cells))
     caption = f"The series on which {view.result.best} missed by most, summed over the test."
+    caption += " They are of the sample alone." * bool(view.result.partitioned)
     caption += " Totals are left out." * bool(view.result.run.data.totals)
     if len(largest) < len(view.misses) and whole > 0:
         share = percent(largest.sum() / whole)
@@ -84,7 +89,10 @@ def finder(view: View, forecast: pd.DataFrame | None) -> Finder:
     order = np.argsort(-(table["Mean miss"] * table["count"]).to_numpy(), kind="stable")
     table = table[list(_FIGURES.values())]
     formats = ["number", "number", "share", "signed"]
-    caption = f"Search all {len(table):,} series. The misses are {view.result.best}'s in the test"
+    which = "a sample of" if view.result.partitioned else "all"
+    caption = (
+        f"Search {which} {len(table):,} series. The misses are {view.result.best}'s in the test"
+    )
     if forecast is not None and len(forecast):
         ahead = forecast.groupby("series")["forecast"].mean().reindex(table.index)
         table, formats = table.assign(**{"Mean forecast now": ahead}), [*formats, "number"]

@@ -19,13 +19,18 @@ class Pooling:
 
     @classmethod
     def of(cls, result: Result) -> "Pooling":
-        origins, stride = result.origins, result.task.stride
+        stride = result.task.stride
+        # The day on which the clocks change is an hour longer or shorter.
+        leeway = stride / 2 * bool(result.task.issue)
+        if whole := result.partitioned:
+            places = (whole.moments + leeway) // stride if whole.owners is None else whole.moments
+            return cls([places.astype(np.int64)], whole.owners)
+        origins = result.origins
         series = np.asarray(origins["series"].cat.codes, np.int64)
         # Not `result.independent`: that clocks are unrelated does not mean that the shocks are.
         if result.run.data.independent:
             return cls([np.asarray(origins.groupby(series).cumcount())], series)
-        # The day on which the clocks change is an hour longer or shorter.
-        moments = [(_on_clock(result) + stride / 2 * bool(result.task.issue)) // stride]
+        moments = [(_on_clock(result) + leeway) // stride]
         if result.resolved.data.time is None:
             # Rows are numbered from each series' start, but the series may as well end together.
             left = origins["row"].groupby(series).transform("max") - origins["row"]

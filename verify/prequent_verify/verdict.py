@@ -121,15 +121,14 @@ def fallback_share(result: Result, forecaster: str) -> str:
 
     With `seeds`, it is of the one with the most.
     """
-    tried = (one.outcomes[forecaster] for one in result.by_seed.values())
-    outcomes = max(tried, key=lambda each: each.fallback.sum())
-    scored = (~np.isnan(outcomes.actual)).sum(axis=1)
-    if not (count := scored[outcomes.fallback].sum()):
+    tried = (one.counted(forecaster) for one in result.by_seed.values())
+    scored, stood_in, lacking = max(tried, key=lambda each: each.stood_in.sum())
+    if not stood_in.any():
         return ""
-    share = f"{count / scored.sum():.1%}".replace(".0%", "%")
+    share = f"{stood_in.sum() / scored:.1%}".replace(".0%", "%")
     share = f"{'under 0.1%' if share == '0%' else share} of the forecasts"
-    lacking = len(np.unique(outcomes.series[outcomes.fallback & (scored > 0)]))
-    tested = len(np.unique(outcomes.series))
+    whole = result.partitioned
+    tested = whole.tested if whole else len(np.unique(result.outcomes[forecaster].series))
     return f"{share}, in {lacking:,} of {tested:,} series" if tested > 1 else share
 
 

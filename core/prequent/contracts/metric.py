@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from prequent.arrays import Floats, Ints, Mask
-from prequent.contracts.plugin import Plugin, Question
+from prequent.contracts.plugin import Plugin, Question, State
 
 
 @dataclass(frozen=True)
@@ -123,3 +123,19 @@ class Metric(Plugin):
     def loss(self, outcomes: Outcomes) -> Floats:
         """`(n, steps)`: each forecast's loss, on which significance is tested. NaN is left out."""
         return np.abs(outcomes.error)
+
+    def loss_unit(self, outcomes: Outcomes) -> float:
+        """What `loss` divides by, if that is a mean over all the outcomes that it is given."""
+        return 1.0
+
+    def tally(self, outcomes: Outcomes) -> State:
+        """Optional: what `merged` needs of one partition of a table beyond memory."""
+        return None
+
+    def merged(self, tallies: Sequence[State], some: Outcomes) -> Score | Mapping[str, Score]:
+        """The score of all partitions together. `some` are the outcomes of a few series.
+
+        Without a `tally`, the partitions' scores are averaged if that is right for `some`. If it
+        is not, the score is of `some` alone, and the run says so.
+        """
+        raise NotImplementedError("A metric with a `tally` must define `merged`.")

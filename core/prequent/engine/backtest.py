@@ -2,25 +2,18 @@
 
 import itertools
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from prequent.contracts.context import Context
-from prequent.contracts.metric import Metric, Outcomes, Score
+from prequent.contracts.metric import Outcomes, Score
 from prequent.contracts.model import Member
-from prequent.contracts.reconciler import Reconciler
-from prequent.discovery.part import Part
-from prequent.engine.driver import drive
-from prequent.engine.folds import Cohort
-from prequent.engine.jobs import count_jobs
 from prequent.engine.journal import Journal
-from prequent.engine.scoring import all_scores
+from prequent.engine.tallies import Tally
 from prequent.errors import CancelledError, PluginError, reason
 from prequent.events import Finished, Progress
-from prequent.panel import Panel
 from prequent.spec.forecaster import Forecaster
-from prequent.stages.build import build
 
 
 class Tried(NamedTuple):
@@ -28,12 +21,26 @@ class Tried(NamedTuple):
 
     outcomes: Outcomes
     scores: Mapping[str, Score]
+    tally: Tally | None = None
+    """Of all partitions, where the outcomes are of only a few series."""
+
+
+class Ground(Protocol):
+    """A table with its folds."""
+
+    def count_jobs(self, spec: Forecaster, context: Context) -> int: ...
+
+    def attempt(
+        self, spec: Forecaster, context: Context, on_job: Callable[[int], None], fits: bool
+    ) -> tuple[Tried, Member]:
+        """The arguments are as for `drive`."""
 
 
 @dataclass(frozen=True)
 class Scored:
     outcomes: Outcomes
     scores: Mapping[str, Score]
+    tally: Tally | None
     member: Member
     seconds: float
     repeats: Sequence[Tried]
@@ -42,13 +49,9 @@ class Scored:
 
 def backtest_all(
     specs: Mapping[str, Forecaster],
-    panel: Panel,
-    cohorts: Sequence[Cohort],
-    actual: Outcomes,
-    metrics: Sequence[Part[Metric]],
+    ground: Ground,
     context: Context,
     journal: Journal,
-    reconciler: Part[Reconciler] | None,
     later_seeds: Sequence[int] = (),
 ) -> dict[str, Scored | Exception]:
     """Each forecaster's scores, or what stopped it. One's failure leaves the others running."""
@@ -63,10 +66,7 @@ def backtest_all(
                 repeats = len(later_seeds) * (name in journal.random)
                 journal(Progress(name, next(done), total * (1 + repeats)))
 
-            outcomes, member, *_ = drive(
-                specs[name], panel, cohorts, own, True, on_job, actual, reconciler, fits
-            )
-            return Tried(outcomes, all_scores(metrics, outcomes)), member
+            return ground.attempt(specs[name], own, on_job, fits)
 
         def repeat(seed: int) -> Tried:
             try:
@@ -75,7 +75,7 @@ def backtest_all(
                 raise PluginError(f"With the seed {seed}: {error}") from error
 
         try:
-            (outcomes, scores), member = scored(own)
+            tried, member = scored(own)
             repeats = context.map(repeat, later_seeds if name in journal.random else ())
         except (Exception, SystemExit) as fault:
             ended[name] = error = (
@@ -85,11 +85,10 @@ def backtest_all(
             return
         journal.sum_up(name)
         seconds = time.perf_counter() - started
-        ended[name] = Scored(outcomes, scores, member, seconds, repeats)
+        ended[name] = Scored(*tried, member, seconds, repeats)
         journal(Finished(name, seconds, None))
 
     for name, spec in specs.items():
-        model = build(spec, context.task, context.registry)
-        journal(Progress(name, 0, count_jobs(model, panel, itertools.chain(*cohorts))))
+        journal(Progress(name, 0, ground.count_jobs(spec, context)))
     context.workers.until_cancelled(lambda: context.map(backtest, specs))
     return {name: ended.get(name, CancelledError("The run was cancelled.")) for name in specs}

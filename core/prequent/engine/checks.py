@@ -1,13 +1,13 @@
 """Refusing, before any training, what a run cannot do with its data."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from prequent.contracts.plugin import Plugins, Question, Task
 from prequent.engine.distribution import asking, interval_of
-from prequent.engine.folds import Cohort, Fold
+from prequent.engine.folds import Fold
 from prequent.engine.limits import floored, shown
 from prequent.engine.tuning import build_tuner, tuning_folds
 from prequent.errors import InputError, under
@@ -38,10 +38,12 @@ def longest(folds: Sequence[Fold]) -> Fold:
     return max(folds, key=lambda each: each.own.max())
 
 
-def task_for(run: Run, panel: Panel, folds: Sequence[Fold]) -> Task:
+def task_for(run: Run, panel: Panel, folds: Sequence[Fold], sample: Container[str] | None) -> Task:
     """The run's task, with the seasons that the longest training span of the folds can hold."""
     fold = longest(folds)
-    task = for_lengths(stated(run), fold.pooled)
+    drawn = fold.pooled if sample is None else fold.pooled * [n in sample for n in panel.names]
+    drawn = drawn if drawn.any() else fold.pooled
+    task = replace(for_lengths(stated(run), drawn), longest=int(fold.pooled.max()))
     # Half a season more than one is enough to score the seasonal baseline; longer cycles need two.
     periods = tuple(
         period
@@ -64,7 +66,7 @@ def task_for(run: Run, panel: Panel, folds: Sequence[Fold]) -> Task:
     categories = tuple(sorted(panel.indicators))
     stride = -(-task.stride // panel.spacing) * panel.spacing
     parts = len(panel.names) - len(panel.totals)
-    readings = panel.values[ranges(panel.starts[:parts], fold.pooled[:parts]), 0]
+    readings = panel.values[ranges(panel.starts[:parts], drawn[:parts]), 0]
     sparse = bool(run.horizon and 2 * (readings == 0).sum() > (~np.isnan(readings)).sum())
     task = replace(task, range=_range(task, panel, folds), stride=stride, sparse=sparse)
     return replace(
@@ -92,11 +94,10 @@ def _range(
     return task.range
 
 
-def check_size(cohorts: Sequence[Cohort], horizon: int) -> None:
-    count = sum(len(fold.origins) for cohort in cohorts for fold in cohort) * horizon
+def check_size(count: int, where: str = "") -> None:
     if count > MAX_FORECASTS:
         raise InputError(
-            f"This backtest makes {count:,} forecasts with each forecaster; the limit is "
+            f"This backtest makes {count:,} forecasts with each forecaster{where}; the limit is "
             f"{MAX_FORECASTS:,}. Raise `stride`, or shorten `test`.",
             ("backtest",),
         )

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from prequent.arrays import Ints
 from prequent.contracts.histories import Histories
 from prequent.contracts.model import Member, Windows
 from prequent.contracts.plugin import State
@@ -21,6 +22,7 @@ from prequent.stages.windowed import Windowed
 
 _COMPONENT_STEPS = 1000
 _SAMPLE = 256
+_CANDIDATES = 16
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,13 @@ class Explanations(dict[str, Explanation]):
             with suppress(PrequentError):
                 whole[name] = self[name]
         return dict, (whole,)
+
+
+def likely_shown(panel: Panel, origins: Ints, trained: Ints) -> frozenset[str]:
+    """The few series whose fits an explanation may need, of those with `trained` steps."""
+    counts = np.bincount(panel.series_of(origins), minlength=len(panel.names))
+    ranked = np.lexsort((-panel.lengths, -counts, trained == 0))
+    return frozenset(panel.names[each] for each in ranked[:_CANDIDATES])
 
 
 def _explained(forecaster: Member, tested: Histories) -> Explanation:

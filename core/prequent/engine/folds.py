@@ -271,7 +271,11 @@ def _cohorts(placed: Origins) -> list[Ints]:
 
 
 def grouped(
-    series: Ints, times: Floats, own: Ints, total: Ints, steps_until: Callable[[float], Ints]
+    series: Ints,
+    times: Floats,
+    own: Ints,
+    total: Floats | Ints,
+    steps_until: Callable[[float], Floats | Ints],
 ) -> list[Ints]:
     """Group series by the `times` of their first origins, which `own` and `total` rows precede.
 

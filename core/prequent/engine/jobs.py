@@ -1,10 +1,10 @@
 """The unit of work: one forecaster, on one fold, for one stretch of the series."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -23,7 +23,8 @@ from prequent.stages.stage import leaf_of
 from prequent.work.cluster import Shared
 from prequent.work.workers import Workers
 
-Value = TypeVar("Value")
+Wanted: TypeAlias = bool | frozenset[str]
+"""Whose fits are wanted beside the forecasts: every series', none, or those that are named."""
 
 _JOBS = 32
 _MOST_SERIES = 512
@@ -46,8 +47,7 @@ class Job:
     lengths: Ints
     """Training steps for each of those series."""
     origins: Ints
-    fits: bool = True
-    """Whether its fits are wanted, and not only its forecasts."""
+    fits: Wanted = True
 
     def key(self, panel: Panel, context: Context) -> str:
         """The same for two jobs only if they give the same."""
@@ -58,17 +58,22 @@ class Job:
 
     def run(self, panel: Panel, context: Context) -> Done:
         # What only arranges other forecasters stays here, and their jobs go to the cluster.
-        local = context.cluster is None or composite(leaf_of(self.model).model.plugin)
+        arranges = composite(leaf_of(self.model).model.plugin)
+        local = arranges or context.cluster is None
         key, work = self.key(panel, context), partial(self._here if local else self._away, panel)
-        return context.once(key, lambda own: kept(own, key, work))
+        # A fit on a sample has yet to fit other series, which members from a file cannot do.
+        if arranges and context.sample and not len(self.origins):
+            return context.once(key, work)
+        return context.once(key, lambda own: own.kept(key, work))
 
     def _here(self, panel: Panel, context: Context) -> Done:
         own = panel.between(self.series.start, self.series.stop)
         members = self.model.fit(Histories.first(own, self.lengths, context), context)
         tested = Histories.at(own, self.origins - panel.starts[self.series.start], context)
         forecast = self.model.predict(members, tested) if len(tested) else None
-        if not self.fits:
-            members = {k: each for k, each in members.items() if isinstance(each, PluginError)}
+        if self.fits is not True:
+            names = {None, *self.fits} if self.fits else set()
+            members = {k: v for k, v in members.items() if k in names or isinstance(v, PluginError)}
         return Done(members, forecast)
 
     def _away(self, panel: Panel, context: Context) -> Done:
@@ -83,7 +88,7 @@ class Job:
     def _there(self, context: Context, shared: Shared) -> tuple[Done, list[Event]]:
         events: list[Event] = []
         context = replace(context, workers=Workers(1), cache=shared.cache, emit=events.append)
-        return self._here(shared.panel, context), events
+        return self._here(shared.given, context), events
 
 
 def setting(context: Context) -> tuple[Any, ...]:
@@ -91,26 +96,7 @@ def setting(context: Context) -> tuple[Any, ...]:
     return context.task, context.seeded, context.metric, context.sample, context.live
 
 
-def kept(context: Context, about: Any, make: Callable[[Context], Value]) -> Value:
-    """What `make` gives, or gave in a run that was interrupted. Its events are heard either way."""
-    if (store := context.store) is None:
-        return make(context)
-    about = fingerprint((about, context.part))
-    heard: list[Event] = []
-
-    def emit(event: Event) -> None:
-        heard.append(event)
-        context.emit(event)
-
-    value, events = store.kept(
-        about, lambda: (make(replace(context, emit=emit, store=store.within(about))), heard)
-    )
-    for event in () if events is heard else events:
-        context.emit(replace(event, forecaster=context.forecaster))
-    return value
-
-
-def jobs(model: OrNaive, panel: Panel, fold: Fold, fits: bool = True) -> Iterator[Job]:
+def jobs(model: OrNaive, panel: Panel, fold: Fold, fits: Wanted = True) -> Iterator[Job]:
     return (Job(model, *each, fits) for each in _shares(model.inner, panel, fold))
 
 

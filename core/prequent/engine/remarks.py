@@ -1,11 +1,10 @@
 """What a user should know about a run's set-up before trusting its scores."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from prequent.arrays import Ints
 from prequent.contracts.model import HistoryModel, Model
 from prequent.contracts.plugin import Plugins, Task
 from prequent.discovery.part import Part
@@ -21,7 +20,12 @@ _WINDOW_OPTIONS = ("window", "strategy", "anchor", "level", "scale", "features")
 
 
 def remarks(
-    run: Run, panel: Panel, task: Task, specs: Mapping[str, Forecaster], registry: Plugins
+    run: Run,
+    panel: Panel,
+    task: Task,
+    specs: Mapping[str, Forecaster],
+    registry: Plugins,
+    sampled: bool,
 ) -> Iterator[Note]:
     if run.season is None and task.season:
         yield Note("", f"The season is {task.season:,} steps, from the clock.")
@@ -36,7 +40,8 @@ def remarks(
     if run.data.range is None and (
         count := np.isfinite(Limits.of(panel, panel.ends - 1, task).low).sum()
     ):
-        where = f" in {count:,} of {len(panel.names):,} series" * (len(panel.names) > 1)
+        where = f" in {count:,} of {len(panel.names):,} {'sampled ' * sampled}series"
+        where *= len(panel.names) > 1
         yield Note(
             "", f"Forecasts are kept at 0 or above{where}, as the readings are; see `data.range`."
         )
@@ -53,13 +58,12 @@ def remarks(
                 yield Note(name, f"{model} makes no use of {listing(unused)}.")
 
 
-def span_remarks(run: Run, panel: Panel, origins: Ints) -> Iterator[Note]:
+def span_remarks(run: Run, panel: Panel, untested: Sequence[str]) -> Iterator[Note]:
     test = run.backtest.test
     if isinstance(panel.times, pd.DatetimeIndex) and test in range(
         panel.times.min().year, panel.times.max().year + 1
     ):
         yield Note("", f"The test span is the last {test:,} steps. For a year, write {test}-01-01.")
-    short = np.setdiff1d(np.arange(len(panel.names)), panel.series_of(origins))
-    if len(short) and not run.backtest.test_series:
-        names = listing(panel.names[each] for each in short)
-        yield Note("", f"{len(short):,} series are too short for the test span: {names}.")
+    if untested and not run.backtest.test_series:
+        count, names = len(untested), listing(untested)
+        yield Note("", f"{count:,} series are too short for the test span: {names}.")

@@ -102,7 +102,7 @@ def scores(metric: Part[Metric], outcomes: Outcomes) -> dict[str, Score]:
     """A metric's scores by the names they are listed under."""
     with metric.blamed():
         answer = metric.plugin.score(outcomes)
-    return _checked(metric, answer, outcomes.actual.shape[1], "step")
+    return checked_scores(metric, answer, outcomes.actual.shape[1], "step")
 
 
 def scores_by_series(metric: Part[Metric], outcomes: Outcomes) -> dict[str, Score]:
@@ -112,7 +112,7 @@ def scores_by_series(metric: Part[Metric], outcomes: Outcomes) -> dict[str, Scor
     with metric.blamed():
         answer = metric.plugin.score_by_series(outcomes)
     if answer is not None:
-        return _checked(metric, answer, count, "series")
+        return checked_scores(metric, answer, count, "series")
     named: dict[str, Score] = {}
     for place, (first, stop) in enumerate(pairwise(edges)):
         part, series = outcomes.select(slice(first, stop)), outcomes.series[first]
@@ -127,7 +127,7 @@ def scores_by_series(metric: Part[Metric], outcomes: Outcomes) -> dict[str, Scor
     return named
 
 
-def _checked(metric: Part[Metric], answer: object, count: int, what: str) -> dict[str, Score]:
+def checked_scores(metric: Part[Metric], answer: object, count: int, what: str) -> dict[str, Score]:
     named: dict[str, Any] = dict(answer) if isinstance(answer, Mapping) else {metric.name: answer}
     for score in list(named.values()) or [None]:
         if not isinstance(score, Score) or {np.shape(score.steps), np.shape(score.counts)} != {

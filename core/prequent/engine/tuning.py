@@ -13,7 +13,7 @@ from prequent.contracts.tuner import Range, Tuner
 from prequent.discovery.identity import fingerprint
 from prequent.discovery.part import Part
 from prequent.engine.folds import Cohort, last_steps
-from prequent.engine.jobs import kept, setting
+from prequent.engine.jobs import setting
 from prequent.engine.scoring import baselines, overall_loss, tuning_metric
 from prequent.errors import Failure, InputError, PluginError
 from prequent.events import Trial
@@ -104,7 +104,7 @@ def _tuned(spec: Forecaster, training: Panel, context: Context, backtest: Backte
             return overall_loss(metric, outcomes)
 
         keys = start.model_dump(exclude_unset=True, exclude={"tune"})
-        found = kept(context, ("trial", shared, keys, options), trial)
+        found = context.kept(("trial", shared, keys, options), trial)
         if isinstance(found, Exception):
             errors.append(found)
             return math.inf

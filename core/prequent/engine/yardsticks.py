@@ -29,6 +29,8 @@ def yardsticks(
     lengths = sum((cohort[0].own for cohort in cohorts), np.zeros_like(panel.lengths))
     lengths = lengths if lengths.any() else cohorts[0][0].pooled
     series = np.flatnonzero(lengths)
+    if drawn := [each for each in series.tolist() if panel.names[each] in (context.sample or ())]:
+        series = np.array(sorted(drawn, key=panel.names.__getitem__))
     sample = series[:: math.ceil(len(series) / _MOST_SERIES)]
     training = panel.cut(np.where(np.isin(np.arange(len(lengths)), sample), lengths, 0))
     task, metric = context.task, tuning_metric(context)

@@ -15,6 +15,7 @@ from prequent.engine.backtest import Tried
 from prequent.engine.distribution import reported
 from prequent.engine.explanation import Explanation
 from prequent.engine.scoring import truth
+from prequent.engine.tallies import Counted, Partitioned, Tally
 from prequent.events import Epoch, Fallback, Note, Trial
 from prequent.panel import Panel
 from prequent.saving import archive
@@ -40,9 +41,11 @@ def write(place: archive.Place, result: dict[str, Any]) -> None:
         "outcomes": {name: _outcomes(each) for name, each in result["outcomes"].items()},
         "scores": {name: _scores(named) for name, named in result["_scores"].items()},
         "repeats": {
-            name: [[_outcomes(outcomes), _scores(scores)] for outcomes, scores in repeats]
+            name: [[_outcomes(o), _scores(scores), _tally(t)] for o, scores, t in repeats]
             for name, repeats in result["_repeats"].items()
         },
+        "partitioned": result["partitioned"] and vars(result["partitioned"]),
+        "tallies": {name: _tally(each) for name, each in result["_tallies"].items()},
         "explanations": {
             name: [each.series, *map(_frame, (each.cleaning, each.components, each.contributions))]
             for name, each in copy.copy(result["_explanations"]).items()
@@ -85,9 +88,14 @@ def read(place: archive.Place, registry: Plugins) -> dict[str, Any]:
             "_metrics": [Part.build(registry, Metric, each) for each in resolved.metrics],
             "_scores": {name: _read_scores(named) for name, named in saved["scores"].items()},
             "_repeats": {
-                name: [Tried(outcomes(*each), _read_scores(named)) for each, named in repeats]
+                name: [
+                    Tried(outcomes(*o), _read_scores(s), *map(_read_tally, t))
+                    for o, s, *t in repeats
+                ]
                 for name, repeats in saved.get("repeats", {}).items()
             },
+            "partitioned": (whole := saved.get("partitioned")) and Partitioned(**whole),
+            "_tallies": {name: _read_tally(t) for name, t in saved.get("tallies", {}).items()},
             "_explanations": {
                 name: Explanation(series, *map(_read_frame, frames))
                 for name, (series, *frames) in saved["explanations"].items()
@@ -99,6 +107,15 @@ def _outcomes(outcomes: Outcomes) -> list[Any]:
     answers = [[each.forecast, *each.quantiles.values()] for each in outcomes.answers.values()]
     spread = [list(outcomes.quantiles.values()), answers, outcomes.probability]
     return [outcomes.forecast, outcomes.fallback, *spread]
+
+
+def _tally(tally: Tally | None) -> Any:
+    """Without its files, which are not kept with the result."""
+    return tally and [tally.losses, tally.counts, list(tally.counted)]
+
+
+def _read_tally(saved: Any) -> Any:
+    return saved and Tally(saved[0], saved[1], Counted(*saved[2]), {})
 
 
 def _scores(named: dict[str, Score]) -> dict[str, Any]:

@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
-from prequent.panel import Panel
 from prequent.work.cache import Cache
 from prequent.work.workers import POLL_SECONDS, Workers, cores
 
@@ -18,7 +17,8 @@ Value = TypeVar("Value")
 class Shared:
     """What stays on a worker from one task to the next."""
 
-    panel: Panel
+    given: Any
+    """A panel, or what the jobs on all partitions have in common."""
     cache: Cache
 
 
@@ -29,7 +29,7 @@ class Cluster:
         # The executor from `Client.get_executor()` would send the data again with every task.
         self._executor = getattr(executor, "_client", executor)
         self._dask = hasattr(self._executor, "nthreads")
-        self._sent: WeakKeyDictionary[Panel, Any] = WeakKeyDictionary()
+        self._sent: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()
         self._lock = threading.Lock()
 
     @property
@@ -38,12 +38,12 @@ class Cluster:
         return 2 * max(sum(self._executor.nthreads().values()) if self._dask else cores(), 1)
 
     def run(
-        self, task: Callable[[Shared], Value], panel: Panel, cache: Cache, workers: Workers
+        self, task: Callable[[Shared], Value], given: Any, cache: Cache, workers: Workers
     ) -> Value:
         if self._dask:
-            future = self._executor.submit(task, self._send(panel), pure=False)
+            future = self._executor.submit(task, self._send(given), pure=False)
         else:
-            future = self._executor.submit(task, Shared(panel, cache))
+            future = self._executor.submit(task, Shared(given, cache))
         done = threading.Event()
         future.add_done_callback(lambda _: done.set())
         with workers.idle():
@@ -54,11 +54,11 @@ class Cluster:
         value: Value = future.result()
         return value
 
-    def _send(self, panel: Panel) -> Any:
-        """Send a panel once. As a task's result, unlike scattered data, it outlives a worker."""
+    def _send(self, given: Any) -> Any:
+        """Send it once. As a task's result, unlike scattered data, it outlives a worker."""
         with self._lock:
-            if panel not in self._sent:
-                self._sent[panel] = self._executor.submit(
-                    partial(Shared, panel, Cache()), pure=False
+            if given not in self._sent:
+                self._sent[given] = self._executor.submit(
+                    partial(Shared, given, Cache()), pure=False
                 )
-            return self._sent[panel]
+            return self._sent[given]

@@ -44,6 +44,10 @@ class Workers:
         """On a cluster, each job has one thread."""
         return type(self), (1,)
 
+    def alone(self) -> "Workers":
+        """For work that keeps to its own thread, and is cancelled along with this."""
+        return Workers(1, *self._cancel)
+
     @property
     def cancelled(self) -> bool:
         return any(event.is_set() for event in self._cancel)

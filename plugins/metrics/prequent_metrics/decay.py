@@ -1,11 +1,12 @@
 """How fast the error grows along the horizon."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar, Literal
 
 import numpy as np
 
-from prequent import Floats, Ints, Metric, Outcomes, Score, Several, hookimpl
+from prequent import Floats, Ints, Metric, Outcomes, Score, Several, State, hookimpl
 from prequent_metrics.errors import Mae, Mse, Rmse
 from prequent_metrics.pooling import BySeries
 
@@ -22,6 +23,16 @@ class Decay(Metric):
 
     def score(self, outcomes: Outcomes) -> dict[str, Score]:
         return {f"{name}_decay": _by_step(_ERRORS[name]().score(outcomes)) for name in self.of}
+
+    def tally(self, outcomes: Outcomes) -> State:
+        return Mae().tally(outcomes), Mse().tally(outcomes)
+
+    def merged(self, tallies: Sequence[State], some: Outcomes) -> dict[str, Score]:
+        errors = {name: _ERRORS[name]() for name in self.of}
+        return {
+            f"{name}_decay": _by_step(error.merged([t[error.squared] for t in tallies], some))
+            for name, error in errors.items()
+        }
 
     def score_by_series(self, outcomes: Outcomes) -> dict[str, Score]:
         return {f"{name}_decay": _by_series(_ERRORS[name](), outcomes) for name in self.of}

@@ -1,14 +1,14 @@
 """A metric's sums, taken for each step or for each series, so that one formula gives both."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from prequent import Floats, Ints, Metric, Outcomes, Score
+from prequent import Floats, Ints, Metric, Outcomes, Score, State
 
 
 class Pool(Protocol):
@@ -18,6 +18,10 @@ class Pool(Protocol):
 
     def variance(self, values: Floats) -> Floats:
         """NaN where they do not vary."""
+
+    def count(self, values: NDArray[Any]) -> int:
+        """How many are not NaN, in all."""
+        return int(self.sum(~np.isnan(values).reshape(len(values), -1))[-1])
 
     def mean(self, values: Floats, reason: str | None = None) -> Score:
         gaps = np.isnan(values)
@@ -51,6 +55,43 @@ class BySeries(Pool):
         return np.append(groups.var(ddof=0).where(groups.max() > groups.min()), _variance(values))
 
 
+class _Recording(ByStep):
+    """Keeps what a formula asks of one partition."""
+
+    def __init__(self) -> None:
+        self.asked: list[NDArray[Any]] = []
+
+    def sum(self, values: NDArray[Any]) -> NDArray[Any]:
+        self.asked.append(super().sum(values))
+        return self.asked[-1]
+
+    def variance(self, values: Floats) -> Floats:
+        mean, variance = ByStep().mean(values), super().variance(values)
+        counts, means = (
+            np.append(mean.counts, mean.counts.sum()),
+            np.append(mean.steps, mean.overall),
+        )
+        self.asked.append(np.nan_to_num([counts, means, variance]))
+        return variance
+
+
+class _Replaying(Pool):
+    """Answers the same questions in the same order, for all partitions together."""
+
+    def __init__(self, tallies: Sequence[State]) -> None:
+        self._asked = map(np.array, zip(*tallies, strict=True))
+
+    def sum(self, values: NDArray[Any]) -> NDArray[Any]:
+        return np.asarray(next(self._asked).sum(axis=0))
+
+    def variance(self, values: Floats) -> Floats:
+        counts, means, variances = np.moveaxis(next(self._asked), 1, 0)
+        shares = counts / counts.sum(axis=0).clip(1)
+        mean = (shares * means).sum(axis=0)
+        variance = (shares * (variances + (means - mean) ** 2)).sum(axis=0)
+        return np.where(variance > (1e-15 * mean) ** 2, variance, np.nan)
+
+
 class Pooled(Metric):
     """A metric that needs only sums of its forecasts' values."""
 
@@ -64,6 +105,15 @@ class Pooled(Metric):
         if type(self).score is not Pooled.score:  # A subclass has a formula of its own.
             return None
         return self.pooled(outcomes, BySeries(outcomes.series))
+
+    def tally(self, outcomes: Outcomes) -> State:
+        if type(self).score is not Pooled.score:
+            return None
+        self.pooled(outcomes, pool := _Recording())
+        return pool.asked
+
+    def merged(self, tallies: Sequence[State], some: Outcomes) -> Any:
+        return self.pooled(some, _Replaying(tallies))
 
 
 def as_score(values: NDArray[Any], counts: Ints, reason: str | None = None) -> Score:

@@ -90,9 +90,12 @@ class Wql(QuantileLoss):
     """Weighted quantile loss: twice the sum of `pinball`, over the sum of the absolute actuals."""
 
     def loss(self, outcomes: Outcomes) -> Floats:
-        # Over all actuals, so that forecasters which lack different quantiles share one divisor.
-        size = Score.mean(np.abs(outcomes.actual)).overall
+        size = self.loss_unit(outcomes)
         return 2 * self.pinball(outcomes.actual, outcomes.quantiles) / (size or np.nan)
+
+    def loss_unit(self, outcomes: Outcomes) -> float:
+        # Over all actuals, so that forecasters which lack different quantiles share one divisor.
+        return Score.mean(np.abs(outcomes.actual)).overall
 
     def pooled(self, outcomes: Outcomes, pool: Pool) -> Score:
         losses = 2 * self.pinball(outcomes.actual, outcomes.quantiles)

@@ -25,7 +25,7 @@ class Relative(Pooled):
 
     def pooled(self, outcomes: Outcomes, pool: Pool) -> Score:
         loss = self.loss(outcomes)
-        dropped = np.isnan(loss).sum() - np.isnan(outcomes.actual).sum()
+        dropped = pool.count(outcomes.actual) - pool.count(loss)
         reason = f"Undefined {self.undefined}: {dropped:,} forecasts are left out."
         return pool.mean(loss, reason if dropped else None)
 
@@ -88,8 +88,10 @@ class Wape(Pooled):
     """The sum of the absolute errors, in percent of the sum of the absolute actuals."""
 
     def loss(self, outcomes: Outcomes) -> Floats:
-        size = Score.mean(np.abs(outcomes.actual)).overall
-        return np.asarray(100 * np.abs(outcomes.error) / (size or np.nan))
+        return np.asarray(100 * np.abs(outcomes.error) / (self.loss_unit(outcomes) or np.nan))
+
+    def loss_unit(self, outcomes: Outcomes) -> float:
+        return Score.mean(np.abs(outcomes.actual)).overall
 
     def pooled(self, outcomes: Outcomes, pool: Pool) -> Score:
         return over_actuals(100 * np.abs(outcomes.error), outcomes.actual, pool)

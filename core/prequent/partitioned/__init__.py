@@ -1,0 +1,1 @@
+"""Runs on a table beyond memory: a job loads one partition, and sends back a summary."""
