@@ -202,6 +202,8 @@ _unoptimised = jax.jit(
     _descend, static_argnums=(0, 1), compiler_options={"xla_backend_optimization_level": 0}
 )
 _half_slope = jax.jit(
-    _slope, static_argnums=(0, 1), compiler_options={"xla_cpu_prefer_vector_width": 512}
+    _slope,
+    static_argnums=(0, 1),
+    compiler_options={"xla_cpu_prefer_vector_width": 512, "xla_backend_optimization_level": 2},
 )
 _updated = jax.jit(_update, static_argnums=0)

@@ -71,10 +71,10 @@ def _backward(
     from_state, from_input = jnp.split(matrix.T, [hidden], axis=1)
 
     def retreat(
-        carry: tuple[jax.Array, Pair, _Step], row: Pair
-    ) -> tuple[tuple[jax.Array, Pair, _Step], jax.Array]:
-        d_state, (d_matrix, d_direct), step = carry
-        index, d_output = row
+        carry: tuple[jax.Array, Pair], row: tuple[_Step, jax.Array]
+    ) -> tuple[tuple[jax.Array, Pair], jax.Array]:
+        d_state, (d_matrix, d_direct) = carry
+        step, d_output = jax.lax.optimization_barrier(row[0]), row[1]
         reset, keep = jnp.hsplit(step.gates, 2)
         before, read = jnp.split(step.seen, [hidden], axis=1)
         d_state += d_output
@@ -86,15 +86,12 @@ def _backward(
                 d_candidate * share(reset),
             ]
         )
-        earlier = jax.tree.map(lambda each: each[jnp.maximum(index - 1, 0)], steps)
         totals = d_matrix + step.seen.T @ d_sums, d_direct + read.T @ d_candidate
         passed = d_state * share(keep) + d_sums @ from_state
-        return (passed, totals, earlier), d_sums @ from_input + d_candidate @ direct.T
+        return (passed, totals), d_sums @ from_input + d_candidate @ direct.T
 
-    final = jax.tree.map(lambda each: each[-1], steps)
-    start = d_last, (jnp.zeros_like(matrix), jnp.zeros_like(direct)), final
-    rows = jnp.arange(len(d_states)), d_states
-    (_, totals, _), d_inputs = jax.lax.scan(retreat, start, rows, reverse=True)
+    start = d_last, (jnp.zeros_like(matrix), jnp.zeros_like(direct))
+    (_, totals), d_inputs = jax.lax.scan(retreat, start, (steps, d_states), reverse=True)
     return *totals, d_inputs
 
 

@@ -71,10 +71,12 @@ def _backward(kept: tuple[jax.Array, _Step], gradients: Pair) -> Pair:
     from_state, from_input = jnp.split(matrix.T, [d_last.shape[1]], axis=1)
 
     def retreat(
-        carry: tuple[Pair, jax.Array, _Step], row: Pair
-    ) -> tuple[tuple[Pair, jax.Array, _Step], jax.Array]:
-        (d_state, d_cell), d_matrix, step = carry
-        index, d_output = row
+        carry: tuple[Pair, jax.Array], row: tuple[_Step, jax.Array]
+    ) -> tuple[tuple[Pair, jax.Array], jax.Array]:
+        (d_state, d_cell), d_matrix = carry
+        # The barrier makes XLA copy the step out whole. It would otherwise fuse the slice into
+        # each use below, and those strided reads cost more than the products.
+        step, d_output = jax.lax.optimization_barrier(row[0]), row[1]
         admit, keep, candidate, emit = jnp.hsplit(step.gates, 4)
         squashed = jnp.tanh(share(keep) * step.cell + share(admit) * candidate)
         d_state += d_output
@@ -87,16 +89,11 @@ def _backward(kept: tuple[jax.Array, _Step], gradients: Pair) -> Pair:
                 d_state * squashed * 0.5 * (1 - emit**2),
             ]
         )
-        # Carrying the next step makes XLA copy it out whole. Scanning over `steps` would fuse the
-        # slice into each use above, and those strided reads cost more than the products.
-        earlier = jax.tree.map(lambda each: each[jnp.maximum(index - 1, 0)], steps)
         passed = d_gates @ from_state, d_cell * share(keep)
-        return (passed, d_matrix + step.seen.T @ d_gates, earlier), d_gates @ from_input
+        return (passed, d_matrix + step.seen.T @ d_gates), d_gates @ from_input
 
-    final = jax.tree.map(lambda each: each[-1], steps)
-    start = (d_last, jnp.zeros_like(d_last)), jnp.zeros_like(matrix), final
-    rows = jnp.arange(len(d_states)), d_states
-    (_, d_matrix, _), d_inputs = jax.lax.scan(retreat, start, rows, reverse=True)
+    start = (d_last, jnp.zeros_like(d_last)), jnp.zeros_like(matrix)
+    (_, d_matrix), d_inputs = jax.lax.scan(retreat, start, (steps, d_states), reverse=True)
     return d_matrix, d_inputs
 
 
