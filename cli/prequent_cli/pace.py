@@ -19,10 +19,10 @@ class Pace:
     def update(self, done: int, total: int, now: float) -> None:
         if not done:
             self._marks.clear()
-        elif done <= self.done and total == self.total:
+        elif done <= self.done < self.total == total:
             # Threads may report out of turn.
             return
-        elif done < self.done or not self._marks:
+        elif done <= self.done or not self._marks:
             self._first, self._marks = now, deque([(now, done)])
         else:
             self._marks.append((now, done))

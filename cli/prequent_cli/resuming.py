@@ -40,10 +40,9 @@ class Work:
 
     def end(self) -> None:
         """The results are in place. Only a run that resumed has the say over an earlier one's."""
-        if self._resume:
+        self.discard_own()
+        if self._resume or not (self._folder / "jobs").exists():
             shutil.rmtree(self._folder, ignore_errors=True)
-        else:
-            self.discard_own()
 
     def discard_own(self) -> None:
         for path, written in self._files().items():

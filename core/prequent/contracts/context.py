@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Protocol, Self, TypeVar
 
 from prequent.contracts.metric import Outcomes
@@ -18,6 +19,9 @@ from prequent.work.workers import Workers
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
+_WORTH_KEEPING = 0.005
+"""Seconds: some twenty times what it takes to write a small result."""
+
 
 def ignore(event: Event) -> None:
     """An observer for work whose events nobody needs."""
@@ -26,8 +30,11 @@ def ignore(event: Event) -> None:
 class Store(Protocol):
     """Where finished work is kept, for a run that resumes."""
 
-    def kept(self, about: Any, make: Callable[[], Value]) -> Value:
-        """What an interrupted run made for the same `about`, or else `make()`, which is kept."""
+    def kept(self, about: Any, make: Callable[[], Value], least: float = 0) -> Value:
+        """What an interrupted run made for the same `about`, or else `make()`.
+
+        That is kept if it took at least `least` seconds.
+        """
 
     def within(self, about: Any) -> "Store":
         """A store for the parts of that work, which are dropped once the whole is kept."""
@@ -96,6 +103,19 @@ class Context(ABC):
         """Do independent work on the free cores. It may nest. Each item should use one thread."""
         return self.workers.map(work, items)
 
+    def map_resumably(
+        self, work: Callable[[Item, Self], Value], items: Sequence[Item], about: Any
+    ) -> list[Value]:
+        """`map` for the parts of a long fit, so that a resumed run does only those that are left.
+
+        `work` gets an item and a context, and returns what a state may hold. `about` is all that
+        the items and their results follow from, but for the task and the seed.
+        """
+        store = self.store if len(items) > 1 else None
+        own = replace(self, store=store and store.within((about, self.task, self.seeded)))
+        works = enumerate(partial(work, item) for item in items)
+        return self.map(lambda each: own.kept(*each, _WORTH_KEEPING), works)
+
     def cores(self, most: int) -> AbstractContextManager[int]:
         """Borrow idle cores for a library's own threads: `with context.cores(8) as threads`.
 
@@ -129,15 +149,31 @@ class Context(ABC):
 
     def once(self, key: Hashable, make: Callable[[Self], Value]) -> Value:
         """Make a value once for all who ask while another holds it. Each hears its events."""
+        return self._heard(lambda made: self.cache.share(key, made, self.workers), make)
+
+    def kept(self, about: Any, make: Callable[[Self], Value], least: float = 0) -> Value:
+        """What `make` gives, or gave in an interrupted run. Its events are heard either way."""
+        if (store := self.store) is None:
+            return make(self)
+        about = (about, self.part)
+        return self._heard(
+            lambda made: store.kept(about, made, least),
+            lambda own: make(replace(own, store=store.within(about))),
+        )
+
+    def _heard(
+        self,
+        serve: Callable[[Callable[[], tuple[Value, list[Event]]]], tuple[Value, list[Event]]],
+        make: Callable[[Self], Value],
+    ) -> Value:
+        """`serve` may give a value that was made earlier, whose events are then told again."""
         heard: list[Event] = []
 
         def emit(event: Event) -> None:
             heard.append(event)
             self.emit(event)
 
-        value, events = self.cache.share(
-            key, lambda: (make(replace(self, emit=emit)), heard), self.workers
-        )
+        value, events = serve(lambda: (make(replace(self, emit=emit)), heard))
         for event in () if events is heard else events:
             self.emit(replace(event, forecaster=self.forecaster))
         return value

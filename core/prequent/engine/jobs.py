@@ -17,6 +17,7 @@ from prequent.engine.folds import Fold
 from prequent.errors import PluginError
 from prequent.events import Event
 from prequent.panel import Panel
+from prequent.spec.run import BASELINES
 from prequent.stages.build import composite
 from prequent.stages.series import Members, OrNaive, PerSeries, Pooled
 from prequent.stages.stage import leaf_of
@@ -29,6 +30,8 @@ Wanted: TypeAlias = bool | frozenset[str]
 _JOBS = 32
 _MOST_SERIES = 512
 """A fold of fits for each series makes `_JOBS` jobs, or more if they would be larger than this."""
+_QUICK = 0.002
+"""Seconds. A baseline's job that takes less is redone about as quickly as it would be read."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +67,8 @@ class Job:
         # A fit on a sample has yet to fit other series, which members from a file cannot do.
         if arranges and context.sample and not len(self.origins):
             return context.once(key, work)
-        return context.once(key, lambda own: own.kept(key, work))
+        least = _QUICK * (leaf_of(self.model).model.name in BASELINES)
+        return context.once(key, lambda own: own.kept(key, work, least))
 
     def _here(self, panel: Panel, context: Context) -> Done:
         own = panel.between(self.series.start, self.series.stop)

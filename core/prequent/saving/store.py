@@ -6,6 +6,7 @@ import os
 import secrets
 import shutil
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -22,6 +23,9 @@ from prequent.saving.exact import Exact, TransientError
 Value = TypeVar("Value")
 
 _HOLDS = "job"
+_SMALL = 2**20
+_BYTES_A_SECOND = 100e6
+"""A large value that was made faster than this is hardly worth a disk's time."""
 
 
 @dataclass
@@ -48,18 +52,21 @@ class FolderStore:
         """A cluster's workers have no store: what they send back is kept here."""
         return type(None), ()
 
-    def kept(self, about: Any, make: Callable[[], Value]) -> Value:
+    def kept(self, about: Any, make: Callable[[], Value], least: float = 0) -> Value:
         parts = self.within(about).folder
         entry, lasting = parts.with_suffix(".zip"), FLEETING not in parts.name
         if self.resume and lasting and (found := self._read(entry)):
             value: Value = found[0]
             return value
+        started = time.perf_counter()
         try:
             value = make()
         except PluginError:
             self._doubt()
             raise
-        if lasting and parts not in self._tally.unsure and self._write(entry, value):
+        seconds = time.perf_counter() - started
+        worthy = lasting and seconds >= least and parts not in self._tally.unsure
+        if worthy and self._write(entry, value, seconds) and parts.is_dir():
             shutil.rmtree(parts, ignore_errors=True)
         return value
 
@@ -83,11 +90,15 @@ class FolderStore:
             self._tally.reused += entry.name not in self._tally.made
         return (value,)
 
-    def _write(self, entry: Path, value: Any) -> bool:
+    def _write(self, entry: Path, value: Any, seconds: float) -> bool:
         codec, partial = Exact(self.registry), self.folder / f"{secrets.token_hex(6)}.partial"
         try:
             content = {"value": codec.encode(value)}
-            self.folder.mkdir(parents=True, exist_ok=True)
+            size = sum(each.nbytes for each in codec.arrays.values()) + sum(map(len, codec.blobs))
+            if size > max(seconds * _BYTES_A_SECOND, _SMALL):
+                return False
+            if not self.folder.is_dir():
+                self.folder.mkdir(parents=True, exist_ok=True)
             # There is no wait for the disk: after a power cut, the checksums tell what is whole.
             with partial.open("xb") as file:
                 archive.write(file, _HOLDS, content, codec)

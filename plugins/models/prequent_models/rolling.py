@@ -88,12 +88,12 @@ class Rolling(HistoryModel):
             raise InputError(why[0])
         fitted, names = np.flatnonzero([not each for each in why]), histories.series
 
-        def estimated(block: Ints) -> Table:
+        def estimated(block: Ints, context: Context) -> Table:
             own = replace(rows, stops=rows.stops[block])
             return self.estimated(own, firsts[block], period, context)
 
         blocks = _blocks(fitted, (rows.stops - firsts)[fitted], _ROWS_FITTED_AT_ONCE)
-        tables = context.map(estimated, blocks)
+        tables = context.map_resumably(estimated, blocks, (self, rows, firsts, fitted, period))
         kept = [key for key in tables[0] if key != "variance" or context.task.probabilities]
         return {
             **{key: np.concatenate([each[key] for each in tables]) for key in kept},

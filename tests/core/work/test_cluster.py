@@ -10,7 +10,8 @@ from typer.testing import CliRunner
 
 import prequent
 from prequent_cli.main import app
-from synthetic import daily, panel, run_of, weekly_wave
+from synthetic import daily, panel, registry_with, run_of, weekly_wave
+from tallied import Tallied, fits
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
@@ -81,3 +82,21 @@ def test_a_worker_killed_midway_changes_nothing(client, local):
     result = prequent.backtest(RUN, FRAME, executor=client, on_event=kill)
     assert not victims
     pd.testing.assert_frame_equal(result.forecasts, local, rtol=1e-9)
+
+
+def test_a_lost_worker_costs_only_its_job_and_the_clusters_jobs_resume_locally(client, tmp_path):
+    log, registry = tmp_path / "log", registry_with(tallied=Tallied)
+    model = {"model": {"name": "tallied", "log": str(log)}}
+    run = run_of(model, data={"series": "s"}, backtest={"test": 42, "refit": 1})
+    unbroken = prequent.backtest(run, FRAME, registry=registry).forecasts
+    assert fits(log) == 40
+    client.wait_for_workers(2)
+    (stop := tmp_path / "log.stop").write_text("60")
+    host = {"registry": registry, "folder": tmp_path}
+    result = prequent.backtest(run, FRAME, executor=client, **host)
+    assert not stop.exists()
+    assert 80 <= (before := fits(log)) <= 82
+    resumed = prequent.backtest(run, FRAME, resume=True, **host)
+    assert fits(log) == before
+    pd.testing.assert_frame_equal(result.forecasts, unbroken)
+    pd.testing.assert_frame_equal(resumed.forecasts, unbroken)
