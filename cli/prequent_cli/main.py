@@ -1,5 +1,7 @@
 """The entry point: the list of commands, and the exit codes."""
 
+import atexit
+import gc
 import os
 import sys
 import traceback
@@ -83,6 +85,7 @@ def _prequent(
 
 def main() -> None:
     """Exit 0 on success, 2 for bad input and 1 otherwise."""
+    atexit.register(gc.freeze)  # A process that is ending need not search its objects for garbage.
     try:
         app()
     except (PrequentError, OSError) as error:
