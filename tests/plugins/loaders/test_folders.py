@@ -138,11 +138,11 @@ def test_series_spread_over_all_files_are_gathered(alike):
 
 
 def test_series_that_are_spread_too_widely_are_refused_early(saved, opened, monkeypatch):
-    monkeypatch.setattr(sharing, "MOST_READS", 3)
+    monkeypatch.setattr(sharing, "MOST_READS", 5)
     saved(sales(100, 20).sort_values("day"), 100)
-    with pytest.raises(InputError, match=r"more than 3 times. Write it again sorted by 'id'"):
+    with pytest.raises(InputError, match=r"more than 5 times. Write it again sorted by 'id'"):
         opened(**KEYS, passes=(passes := []))
-    assert passes == [3]
+    assert passes == [6]
 
 
 def test_one_series_is_read_whole_in_the_order_of_the_files(saved, opened):
@@ -154,7 +154,7 @@ def test_one_series_is_read_whole_in_the_order_of_the_files(saved, opened):
 def test_a_file_past_the_limit_is_split(folder, opened, loaded, monkeypatch):
     write(path := folder / "all.parquet", sales(), row_group_size=100)
     assert len(opened(path=path, **KEYS).partitions) == 1
-    monkeypatch.setattr(Reader, "max_bytes", 1000)
+    monkeypatch.setattr(Reader, "max_bytes", path.stat().st_size - 1)
     dataset = opened(path=path, **KEYS)
     assert len(dataset.partitions) == 4
     assert_same(dataset, loaded(sales(), **KEYS))
@@ -305,6 +305,7 @@ def test_a_newer_folder_is_read_by_the_saved_layout(alike, loaded, opened):
 
 
 @pytest.mark.parametrize("rows", [130, 10_000])
+@pytest.mark.lowest
 def test_hive_keys_stay_text(folder, opened, monkeypatch, rows):
     monkeypatch.setattr(partitions, "PARTITION_ROWS", rows)
     regions = ["north", "north", "__HIVE_DEFAULT_PARTITION__", "south", "south", "south"]
@@ -344,6 +345,7 @@ def test_what_writers_leave_beside_the_data_is_passed_over(folder, saved, opened
     )
 
 
+@pytest.mark.lowest
 def test_files_may_differ_in_types_and_letter_case(folder, opened, loaded):
     frame = sales().assign(x=lambda f: f["y"].where(f.index >= 120))
     kinds = [
@@ -370,6 +372,7 @@ def test_files_may_differ_in_types_and_letter_case(folder, opened, loaded):
         lambda frame: frame.sample(frac=1, random_state=0),
     ],
 )
+@pytest.mark.lowest
 def test_a_pandas_index_is_read_as_in_one_file(folder, opened, tmp_path, indexed):
     frame = indexed(sales())
     frame.to_parquet(tmp_path / "one.parquet")
@@ -424,3 +427,44 @@ def test_a_folder_with_no_parquet_file_suggests_a_pattern(folder, opened):
 def test_a_pattern_still_makes_each_file_a_series(folder, saved, opened):
     saved(sales(2), 60)
     assert opened(path=folder / "*.parquet").panel.names == ("part-0", "part-1")
+
+
+def test_steps_with_no_row_count_towards_the_size_of_a_partition(alike):
+    frame = sales(40)
+    dataset = alike(frame[frame["day"].dt.day % 7 == 1], gaps="zero", frequency="D")
+    assert {len(load().names) for load in dataset.partitions} == {2}
+
+
+def test_a_wide_table_is_split_by_its_rows(saved, opened, loaded):
+    frame = sales(16, 30).pivot_table("y", "id", "day").rename(columns=lambda day: f"{day:%F}")
+    saved(frame := frame.reset_index(), 5)
+    dataset = opened(wide=True, series="id")
+    assert len(dataset.partitions) > 1
+    assert_same(dataset, loaded(frame, wide=True, series="id"))
+    assert_same(opened(wide=True), loaded(frame, wide=True))
+
+
+def test_a_stamp_may_be_spread_over_keys_and_columns(folder, opened, loaded):
+    frame = sales(4, 96, "h", "2024-01-30")
+    parts = {name: getattr(frame["day"].dt, name) for name in ("year", "month", "day", "hour")}
+    table = pa.table(frame.assign(**parts, unused="text"))
+    pq.write_to_dataset(table, folder, ["year", "month"])
+    dataset = opened(series="id")
+    assert len(dataset.partitions) > 1
+    assert_same(dataset, loaded(frame.rename(columns={"day": "year"}), series="id"))
+
+
+def test_long_texts_are_read_only_within_the_limit(saved, opened, monkeypatch):
+    saved(sales(2).assign(remark=[f"{each:1000}" for each in range(120)]))
+    monkeypatch.setattr(Reader, "max_bytes", 50_000)
+    with pytest.raises(InputError, match="hold no long texts"):
+        opened(known="remark", **KEYS)
+
+
+def test_a_column_of_text_that_is_blank_has_one_note(alike):
+    frame = sales().assign(promo=lambda f: f["id"].where(f["id"] > "s05", "none"))
+    frame = frame[frame["day"] != "2024-01-09"]
+    notes = alike(frame, known="promo", gaps="zero", notes=False).notes
+    assert [note[:34] for note in notes if "blank" in note] == [
+        "'promo' is blank beside 8 readings"
+    ]

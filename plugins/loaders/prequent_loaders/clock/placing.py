@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from prequent import Data, InputError, Ints, Layout, Mask, listing
+from prequent import Data, InputError, Ints, Layout, Mask
 from prequent_loaders.cells import zones
 from prequent_loaders.cells.dates import DAY
 from prequent_loaders.clock import closed, inference, trading
 from prequent_loaders.clock.calendars import Calendar
-from prequent_loaders.clock.resampling import Steps, resampled
+from prequent_loaders.clock.resampling import Steps, lost_series, resampled
 from prequent_loaders.clock.slots import Placed, by_rows, on_grid, refuse_vast
 from prequent_loaders.clock.steps import Clock, named_clock
 from prequent_loaders.clock.summing import Summing, infer_summing, refuse_counts, with_zeros
@@ -71,7 +71,7 @@ class Placing:
                 inference.check_steadiness(records, placed.clock, self.notes)
         if len(placed.records.names) < len(records.names):
             lost = sorted({*records.names} - {*placed.records.names})
-            self.notes.append(f"Series with no whole, open step are left out: {listing(lost)}.")
+            self.notes.append(lost_series(lost))
         return placed
 
     def _read(self, records: Records) -> Mask:

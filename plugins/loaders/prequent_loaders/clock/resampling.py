@@ -1,11 +1,12 @@
 """Rows merged into longer steps."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from prequent import Data, Ints, Layout, Mask
+from prequent import Data, Ints, Layout, Mask, listing
 from prequent_loaders.cells import zones
 from prequent_loaders.cells.dates import DAY
 from prequent_loaders.clock.grids import Grid, Stamps, calendar_grid, ending_grid, fitted_grid
@@ -87,6 +88,7 @@ def resampled(
             )
     target = np.where(partial, np.nan, rows.columns[data.target])
     if np.isnan(target).all():
+        notes.append(lost_series(records.names))
         problem = (
             f"The rows cover no whole step of {steps.clock}. Give more, or use a shorter step."
         )
@@ -96,6 +98,10 @@ def resampled(
     low, high = _whole(records, None, steps, summing, data)
     kept = (placed.slots >= low[rows.series]) & (placed.slots <= high[rows.series])
     return placed.take(kept), (np.maximum(first, slots[records.firsts]), last)
+
+
+def lost_series(names: Sequence[str]) -> str:
+    return f"Series with no whole, open step are left out: {listing(names)}."
 
 
 def _whole(

@@ -14,13 +14,13 @@ from prequent_loaders.cells.text import Column
 from prequent_loaders.columns.selection import Cells, select
 from prequent_loaders.columns.sources import named_columns
 from prequent_loaders.columns.time_column import may_complete
-from prequent_loaders.folder.files import PATH, File, list_files
+from prequent_loaders.folder.files import PATH, File, list_files, unpacked_bytes
 from prequent_loaders.folder.schemas import matched, own_columns, shown_name, united
 from prequent_loaders.folder.shares import Share, Stretch, group_edges
 from prequent_loaders.records.rows import matches, unmatched
 
 _SAMPLED_GROUPS = 8
-_SAMPLED_CELLS = 200_000
+_SAMPLED_CELLS, _SAMPLED_BYTES = 200_000, 10**7
 """Of each."""
 
 
@@ -72,7 +72,9 @@ class Catalogue:
         """The run's columns in the first rows of a few row groups, spread over the table."""
         picked = np.unique(np.linspace(0, len(self.groups) - 2, _SAMPLED_GROUPS).astype(np.int64))
         firsts = self.groups[picked]
-        stops = np.minimum(self.groups[picked + 1], firsts + _SAMPLED_CELLS // len(self.schema) + 1)
+        fitting = _SAMPLED_BYTES * self.rows // max(self.unpacked, 1)
+        rows = min(_SAMPLED_CELLS // max(len(self.schema), 1), fitting) + 1
+        stops = np.minimum(self.groups[picked + 1], firsts + rows)
         source = self.share(list(zip(firsts.tolist(), stops.tolist(), strict=True))).source()
         needs_target = request.layout is None or request.horizon > 0
         return select(request.data, [source], request.layout, needs_target)
@@ -112,9 +114,7 @@ def catalogue(data: Data, layout: Layout | None) -> Catalogue:
             files.append(file)
             groups.append(starts[-1] + group_edges(footer))
             starts.append(starts[-1] + footer.num_rows)
-            unpacked += sum(
-                footer.row_group(at).total_byte_size for at in range(footer.num_row_groups)
-            )
+            unpacked += unpacked_bytes(footer)
     if not files:
         raise InputError(f"There are no rows in {root.name}. Give a table with data.", PATH)
     typed = {file: columns for file, columns, _ in kinds.values()}

@@ -86,19 +86,22 @@ def names_folder(data: Data) -> bool:
         footer = pq.read_metadata(path)
     except (pa.ArrowException, OSError, ValueError):
         return False  # Its reader says what is wrong with it.
-    unpacked = sum(footer.row_group(at).total_byte_size for at in range(footer.num_row_groups))
     return bool(
-        max(path.stat().st_size, unpacked) > Reader.max_bytes
+        max(path.stat().st_size, unpacked_bytes(footer)) > Reader.max_bytes
         or footer.num_rows > MAX_SLOTS
         or footer.num_rows * footer.num_columns > Reader.max_cells
     )
+
+
+def unpacked_bytes(footer: pq.FileMetaData) -> int:
+    return sum(footer.row_group(at).total_byte_size for at in range(footer.num_row_groups))
 
 
 def list_files(root: Path) -> Listing:
     """In the order of their paths, with `part-2` before `part-10`."""
     if not root.is_dir():
         return Listing([File(str(root), root.name, _stamp(str(root)))], [])
-    files, others, blank = [], [], []
+    files, others, blank = list[File](), list[File](), list[File]()
     try:
         for name in sorted(_names(root), key=_naturally):
             path, suffix = f"{root}/{name}", Path(name).suffix.lower()

@@ -45,8 +45,8 @@ class Surveys:
         return layout, whole
 
     def notes(self, layout: Layout) -> list[str]:
-        notes = [note for note in self._inferred if not is_tally(note)]
-        notes += (note for each in self._in_order() for note in each.notes)
+        inferred = [note for note in self._inferred if not is_tally(note)]
+        notes = [inferred, *(each.notes for each in self._in_order())]
         columns = {layout.time or "", *(name for _, name in self._request.data.roles)}
         return merged_notes(notes, columns, sum(each.steps for each in self.found))
 

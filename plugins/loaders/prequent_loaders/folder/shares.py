@@ -11,16 +11,18 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from prequent import Ints, Mask
+from prequent import InputError, Ints, Mask, Reader
 from prequent_loaders.cells.text import Column, labels, run_starts
 from prequent_loaders.columns.header import Header
 from prequent_loaders.columns.sources import Source
-from prequent_loaders.folder.files import File
+from prequent_loaders.folder.files import PATH, File, unpacked_bytes
 from prequent_loaders.folder.schemas import TEXT, conformed, matched, own_columns, shown_name
 from prequent_loaders.records.rows import matches
 
-_AT_ONCE = 2**20
-"""Rows."""
+NARROW = 10
+"""Columns. Of a table with more, fewer rows are held at once."""
+_BYTES = 2**28
+"""Held at once, unpacked, however long the cells."""
 _BUFFER = 2**20
 """Bytes of a column that are read at once, so that a vast row group is never held whole."""
 
@@ -44,7 +46,8 @@ class Stretch(NamedTuple):
             at = int(edges[groups[0]]) if groups else self.stop
             options = {"read_dictionary": texts, "buffer_size": _BUFFER, "pre_buffer": False}
             with pq.ParquetFile(self.file.path, metadata=footer, **options) as file:
-                size = max(min(self.stop - at, _AT_ONCE), 1)
+                fitting = _BYTES * footer.num_rows // max(unpacked_bytes(footer), 1)
+                size = max(min(self.stop - at, _at_once(schema), fitting), 1)
                 for batch in file.iter_batches(size, groups, names, use_threads=False):
                     first = max(self.first, at)
                     if first < (stop := min(at + len(batch), self.stop)):
@@ -112,27 +115,31 @@ class Share:
 
     def tables(self) -> Iterator[pa.Table]:
         """All rows, about a million at a time."""
-        schema, held, rows = self.columns, [], 0
+        schema, held, rows, size = self.columns, [], 0, 0
         for stretch in self.stretches:
             for batch in stretch.batches(schema):
                 held.append(batch)
-                if (rows := rows + len(batch)) >= _AT_ONCE:
+                rows, size = rows + len(batch), size + batch.nbytes
+                if rows >= _at_once(schema) or size >= _BYTES:
                     yield pa.Table.from_batches(held)
-                    held, rows = [], 0
+                    held, rows, size = [], 0, 0
         if held:
             yield pa.Table.from_batches(held)
 
     def source(self) -> Source:
-        tables, kept, at = [], [], 0
+        tables, kept, at, size = [], [], 0, 0
         for table in self.tables():
-            if self.sieve:
+            if self.sieve and self.series is not None:
                 firsts, hashes = self.sieve.runs(table)
                 own = pd.Index(hashes).isin(self.series)
                 sizes = np.diff(firsts, append=len(table))
                 rows = own.repeat(sizes) & self.sieve.wanted(table)
                 kept.append(at + np.flatnonzero(rows))
             at += len(table)
-            tables.append(_filtered(table, rows) if self.sieve else table)
+            tables.append(_filtered(table, rows) if kept else table)
+            if (size := size + tables[-1].nbytes) > (limit := 2 * Reader.max_bytes):
+                problem = f"The columns in use of {self.root} unpack to over {limit // 10**6:,} MB."
+                raise InputError(f"{problem} Check that they hold no long texts.", PATH)
         frame = as_frame(pa.concat_tables(tables)) if tables else pd.DataFrame()
         root, positions = Path(self.root), np.concatenate(kept) if kept else None
         return _Gathered(frame, root, root.stem, self.stretches, positions)
@@ -163,6 +170,10 @@ def as_frame(table: pa.Table) -> pd.DataFrame:
     )
     frame.columns = pd.Index([n if "time" in frame else shown_name(n) for n in table.column_names])
     return frame
+
+
+def _at_once(schema: pa.Schema) -> int:
+    return 2**20 * NARROW // max(len(schema), NARROW)
 
 
 def _filtered(table: pa.Table, rows: Mask) -> pa.Table:
