@@ -42,7 +42,8 @@ class Data(Section):
     """Where the data is, and which columns play which part. Other columns are not used."""
 
     path: str | list[str] | None = None
-    """A file, relative to the run file. A list or a glob makes each file a series."""
+    """A file or a folder of Parquet files, relative to the run file. A list or a glob makes each
+    file a series."""
     time: str | None = None
     """The column of dates or numbers. Found when left out."""
     target: _Target
