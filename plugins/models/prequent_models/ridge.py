@@ -1,7 +1,6 @@
 """Linear regression with a penalty, fitted a chunk at a time."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -16,6 +15,7 @@ from prequent import (
     Windows,
     hookimpl,
 )
+from prequent_models.products import centred_products
 
 MAX_INPUTS = 10_000
 """Its memory grows with their square, and its time with their cube."""
@@ -29,22 +29,7 @@ class Ridge(SummingModel):
     """The penalty. Left out: chosen on the training rows, by generalised cross-validation."""
 
     def sums(self, examples: Examples) -> State:
-        sums: Any = None
-        for windows, targets in examples.chunks():
-            rows = np.concatenate([windows.flat, targets], axis=1)
-            if sums is None:
-                if windows.flat.shape[1] > MAX_INPUTS:
-                    raise InputError(
-                        f"A row has {windows.flat.shape[1]:,} inputs, and ridge takes "
-                        f"{MAX_INPUTS:,}. Shorten the window, or use fewer columns."
-                    )
-                # Summing around a first estimate of the mean keeps unscaled inputs precise.
-                origin, sums, products = rows.mean(axis=0), 0.0, np.zeros((rows.shape[1],) * 2)
-            rows -= origin
-            sums += rows.sum(axis=0)
-            products += rows.T @ rows
-        products -= np.outer(sums, sums) / len(examples)
-        return len(examples), examples.outputs, origin + sums / len(examples), products
+        return len(examples), examples.outputs, *centred_products(map(_checked, examples.chunks()))
 
     def solved(self, sums: Sequence[State]) -> State:
         counts, outputs, means, own = zip(*sums, strict=True)
@@ -64,6 +49,17 @@ class Ridge(SummingModel):
     def predict(self, state: State, windows: Windows) -> Floats:
         forecasts: Floats = windows.flat @ state["weights"] + state["intercept"]
         return forecasts
+
+
+def _checked(chunk: tuple[Windows, Floats]) -> tuple[Windows, Floats]:
+    windows = chunk[0]
+    inputs = sum(each[0].size for each in (windows.sequence, windows.ahead, windows.static))
+    if inputs > MAX_INPUTS:
+        raise InputError(
+            f"A row has {inputs:,} inputs, and ridge takes {MAX_INPUTS:,}. Shorten the window, or "
+            "use fewer columns."
+        )
+    return chunk
 
 
 def _best_alpha(variances: Floats, crossed: Floats, total: float, rows: int) -> float:
