@@ -8,12 +8,14 @@ times larger, beside a peer or the bare library call. Times are CPU seconds. The
     cli      a whole process: `prequent fit`, for a reader `prequent forecast`, or the command
 """
 
+import compileall
 import importlib.util
 import os
 import sys
 import time
 import warnings
 from dataclasses import dataclass
+from pathlib import Path
 
 os.environ |= {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
@@ -107,6 +109,8 @@ def main(arguments):
     if missing := lacking(found):
         sys.exit(f"Add {', '.join(missing)} to FORMATS or COMMANDS.")
     warnings.simplefilter("ignore")
+    for folder in ("core", "plugins", "verify", "report", "cli"):  # As installing would.
+        compileall.compile_dir(Path(__file__).parents[1] / folder, quiet=1)
     print("Columns: the door, the input's shape and rows, our time, the peer's, ours over theirs.")
     pairs, started = [], time.perf_counter()
     for kind, name in found:

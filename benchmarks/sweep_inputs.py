@@ -16,7 +16,7 @@ def table(shape, rows, sparse=False):
     level = 100 * np.exp(random.normal(0, 0.003, (count, steps)).cumsum(axis=1))
     values = level * (1 + 0.1 * np.sin(2 * np.pi * turns)) + random.normal(0, 2, level.shape)
     if sparse:
-        values = random.poisson(values / 300).astype(float)
+        values = random.poisson(np.abs(values) / 300).astype(float)
     times = pd.date_range("1990-01-01", periods=steps, freq=clock)
     names = np.repeat([f"item {number}" for number in range(count)], steps)
     return pd.DataFrame(

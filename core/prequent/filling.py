@@ -100,18 +100,30 @@ class Filled:
         return filled
 
     def _last(self, values: Floats) -> Ints:
-        last = np.maximum.accumulate(np.where(np.isnan(values), -1, np.arange(len(values))))
-        last[last < self.first] = -1
+        gaps, before, _ = _gaps(values)
+        last = np.arange(len(values))
+        last[gaps] = np.where(before < self.first[gaps], -1, before)
         return last
 
     def _interpolated(self, values: Floats) -> Column:
         last = self._last(values)
         filled = np.array(values)
-        real, gaps = np.flatnonzero(~np.isnan(values)), np.flatnonzero(np.isnan(values))
-        if len(real) and len(gaps):
-            following = real[np.minimum(np.searchsorted(real, gaps), len(real) - 1)]
+        gaps, before, after = _gaps(values)
+        if 0 < len(gaps) < len(values):
+            edges = np.zeros(len(values) + 1, bool)
+            edges[before] = edges[after] = True
+            beside = np.flatnonzero(edges[:-1])
+            following = np.minimum(after, beside[-1])
             # Before a series' first reading, the one before belongs to another series.
-            between = np.interp(gaps, real, values[real])
+            between = np.interp(gaps, beside, values[beside])
             filled[gaps] = np.where(last[gaps] < 0, values[following], between)
         filled.flags.writeable = False
         return Column(filled, last, self.first)
+
+
+def _gaps(values: Floats) -> tuple[Ints, Ints, Ints]:
+    """The rows with no reading, and for each the rows just outside its run of them."""
+    gaps = np.flatnonzero(np.isnan(values))
+    starts = np.flatnonzero(np.diff(gaps, prepend=-2) > 1)
+    sizes = np.diff(starts, append=len(gaps))
+    return gaps, np.repeat(gaps[starts] - 1, sizes), np.repeat(gaps[starts] + sizes, sizes)

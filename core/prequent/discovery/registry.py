@@ -11,7 +11,7 @@ import pluggy
 from prequent.contracts.observer import Observer
 from prequent.contracts.plugin import Kind, Plugin
 from prequent.discovery.kinds import KINDS, plugin_manager
-from prequent.discovery.versions import source, versions
+from prequent.discovery.versions import entry_points, source, versions
 from prequent.errors import InputError, PluginError, suggest
 from prequent.events import Event
 from prequent.lazy import lazy
@@ -82,8 +82,9 @@ class Registry:
     def versions(self) -> dict[str, str]:
         """The version of Prequent, of each plugin package in use, and of their libraries."""
         with self._lock:
-            packages = {name for key in self._loaded for name in self.packages(*key)}
-        return versions({"prequent", *packages})
+            used = self._loaded.keys() - self._added.keys()
+            packages = {entry.dist for key in used for entry in self._entries[key]}
+        return versions({"prequent", *(each.name for each in packages if each)})
 
     def offered(self) -> tuple[str, list[tuple[tuple[str, str], type[Plugin]]]]:
         """What the names stand for: the installed plugins' code, and the classes added.
@@ -110,12 +111,11 @@ class Registry:
 
     @lazy
     def _entries(self) -> dict[tuple[str, str], list[metadata.EntryPoint]]:
-        installed = metadata.entry_points()
+        kinds = {f"prequent.{plural}": kind for kind, plural in KINDS.items()}
         entries: dict[tuple[str, str], list[metadata.EntryPoint]] = {}
-        for kind, plural in KINDS.items():
-            for entry in installed.select(group=f"prequent.{plural}"):
-                if self._allow is None or entry.name in self._allow:
-                    entries.setdefault((kind, entry.name), []).append(entry)
+        for entry in entry_points():
+            if entry.group in kinds and (self._allow is None or entry.name in self._allow):
+                entries.setdefault((kinds[entry.group], entry.name), []).append(entry)
         return entries
 
     @lazy

@@ -5,7 +5,8 @@ import platform
 import re
 import sys
 from collections.abc import Set
-from functools import cache
+from contextlib import suppress
+from functools import cache, lru_cache
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
@@ -26,6 +27,23 @@ def versions(packages: Set[str]) -> dict[str, str]:
     return dict(
         sorted((name, version) for name, version, _ in filter(None, map(_installed, names)))
     )
+
+
+def entry_points() -> list[metadata.EntryPoint]:
+    """Those of installed plugins, read again only when a folder on the path has changed."""
+    folders = []
+    for folder in sys.path:
+        with suppress(OSError):
+            status = Path(folder).stat()
+            folders.append((folder, status.st_ino, status.st_mtime_ns))
+    return _entry_points(tuple(folders))
+
+
+@lru_cache(1)
+def _entry_points(folders: object) -> list[metadata.EntryPoint]:
+    installed = metadata.entry_points()
+    groups = (group for group in installed.groups if group.startswith("prequent."))
+    return [entry for group in groups for entry in installed.select(group=group)]
 
 
 @cache

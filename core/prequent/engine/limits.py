@@ -82,8 +82,10 @@ def shown(panel: Panel, origins: Ints) -> Ints:
     readings, series = panel.values[:, 0], panel.series_of(origins)
 
     def so_far(marked: Mask) -> Mask:
-        rows = np.append(np.flatnonzero(marked), len(marked))
-        return np.asarray(rows[np.searchsorted(rows, panel.starts)][series] <= origins)
+        # A series' first marked row is its first row, or else follows one that is not marked.
+        rows = np.append(np.flatnonzero(marked[1:] > marked[:-1]) + 1, len(marked))
+        later = rows[np.searchsorted(rows, panel.starts)]
+        return np.asarray(np.where(marked[panel.starts], panel.starts, later)[series] <= origins)
 
     long = origins - panel.starts[series] + 1 >= _STEPS
     if panel.dated:
@@ -91,8 +93,8 @@ def shown(panel: Panel, origins: Ints) -> Ints:
         long = next_times - panel.instants[panel.starts[series]] >= _YEAR
     return np.asarray(
         _NEGATIVE * so_far(readings < 0)
-        + _FRACTION * so_far(np.abs(readings - np.rint(readings)) > 0)
-        + _LARGE * so_far(np.abs(readings) > _SMALL)
+        + _FRACTION * so_far(np.floor(readings) < readings)
+        + _LARGE * so_far((readings > _SMALL) | (readings < -_SMALL))
         + _ZERO_OR_A_YEAR * (long | so_far(readings == 0))
     )
 

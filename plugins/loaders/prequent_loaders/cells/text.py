@@ -13,7 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
-from prequent import Ints
+from prequent import Ints, Mask
 
 Column: TypeAlias = "pd.Series[Any]"
 
@@ -47,12 +47,22 @@ def run_starts(columns: list[Column]) -> Ints | None:
     starts = np.zeros(len(columns[0]), bool)
     starts[0] = True
     for column in columns:
-        cells = column.cat.codes if isinstance(column.dtype, pd.CategoricalDtype) else column
-        if not (cells.dtype.kind in "iu" or isinstance(cells.dtype, pd.StringDtype)):
+        if (differs := _differs(column)) is None:
             return None
-        differs = pd.Series(cells.array[1:] != cells.array[:-1], copy=False)
-        starts[1:] |= differs.to_numpy(bool, na_value=True)
+        starts[1:] |= differs
     return np.flatnonzero(starts) if 4 * np.count_nonzero(starts) < len(starts) else None
+
+
+def _differs(column: Column) -> Mask | None:
+    """From the row before, for whole numbers and text. Others may be equal yet be written apart."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.cat.codes
+    if column.dtype == object and infer_dtype(column, skipna=False) == "string":
+        return np.asarray(column.to_numpy()[1:] != column.to_numpy()[:-1])
+    if column.dtype.kind in "iu" or isinstance(column.dtype, pd.StringDtype):
+        differs = pd.Series(column.array[1:] != column.array[:-1], copy=False)
+        return differs.to_numpy(bool, na_value=True)
+    return None
 
 
 def strings(column: Column) -> pa.Array | None:
