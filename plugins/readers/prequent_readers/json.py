@@ -99,6 +99,8 @@ def _tables(node: Any, columns: Sequence[str], depth: int) -> Iterator[pd.DataFr
 
 def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     """`{"main": {"temp": 1}}` has the column `main.temp`."""
+    if not prefix and dict not in map(type, record.values()):
+        return record
     flat: dict[str, Any] = {}
     for key, value in record.items():
         flat |= (
@@ -108,7 +110,7 @@ def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def _frame(records: list[dict[str, Any]]) -> pd.DataFrame:
-    if len(records) * len({key for record in records for key in record}) > Reader.max_cells:
+    if len(records) * len(set().union(*records)) > Reader.max_cells:
         raise InputError(f"The table passes the limit of {Reader.max_cells:,} cells. Split it.")
     return pd.DataFrame(records, dtype=object)
 
