@@ -103,16 +103,19 @@ def test_a_bad_grid_is_refused_as_the_run_is_read(keys, problem):
 
 
 @pytest.mark.parametrize(
-    "keys",
+    ("keys", "problem"),
     [
-        {"seeds": [1, 1]},
-        {"seeds": list(range(31))},
-        {"seeds": [1, 2], "seed": 3},
-        {"forecasters": {"f[7]": "ridge", "f": {"model": "ridge", "vary": {"window": [7]}}}},
+        ({"seeds": [1, 1]}, "each once"),
+        ({"seeds": list(range(31))}, "up to 30"),
+        ({"seeds": [1, 2], "seed": 3}, "takes its place"),
+        (
+            {"forecasters": {"f[7]": "ridge", "f": {"model": "ridge", "vary": {"window": [7]}}}},
+            "in use",
+        ),
     ],
 )
-def test_bad_seeds_and_a_name_in_use_are_refused(keys):
-    with pytest.raises(InputError):
+def test_bad_seeds_and_a_name_in_use_are_refused(keys, problem):
+    with pytest.raises(InputError, match=problem):
         run_of(**keys)
 
 

@@ -106,7 +106,7 @@ def test_another_run_on_a_study_may_not_ask_for_other_data(data):
     with pytest.raises(InputError, match="read another way") as raised:
         study.with_run(run_of(data=data))
     assert raised.value.key == ("data", *data)
-    assert study.with_run(run_of("theta", data={"frequency": "D"})).backtest().best
+    assert study.with_run(run_of("ridge", data={"frequency": "D"})).backtest().best == "f"
 
 
 def test_tuning_inside_a_model_aims_at_the_runs_metric_on_an_executor_too():

@@ -292,7 +292,9 @@ def test_intervals_on_real_data_cover_near_their_level(data_dir, path, data, tes
     )
     result = prequent.backtest(run)
     for name in ("naive", "ridge", "trees"):
-        for label, values in coverage(result, name).items():
+        found = coverage(result, name)
+        assert len(found) == len(run.levels)
+        for label, values in found.items():
             level, (*steps, overall) = int(label[-2:]) / 100, values
             assert overall == pytest.approx(level, abs=slack), name
             assert steps == pytest.approx([level] * len(steps), abs=slack + 0.005), name

@@ -155,7 +155,7 @@ def test_the_audit_alters_whole_steps(frequency):
     )
     found = prequent_verify.audit(run, frame, cuts=2)
     assert found.leaking == ["cheat"]
-    assert found.checks.query("forecaster == 'honest'").passed.all()
+    assert {*found.checks.query("forecaster == 'honest'").passed} == {True}
 
 
 def test_only_small_counts_with_many_absent_steps_need_the_key(loaded):

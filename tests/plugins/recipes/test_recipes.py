@@ -1,10 +1,12 @@
 import re
 
+import pandas as pd
 import pytest
 
 import prequent
 from prequent import Recipe, Registry, Run
 from prequent_verify import beside_published, judge
+from synthetic import random_walk
 
 FOLDERS = {name: name for name in ("oxygen", "csi300", "battery", "carbon")} | {
     "direction": "stocks"
@@ -24,17 +26,41 @@ def recipe_run(data_dir, tmp_path):
     return run_of
 
 
+def quick(forecaster):
+    """Ridge stands in for a network, each of which would take seconds to compile."""
+    keys = forecaster.model_dump(exclude_unset=True)
+    if Registry().load("model", forecaster.model.name).__module__.split(".")[1] == "networks":
+        keys["model"] = "ridge"
+    if forecaster.tune and forecaster.tune.name == "tpe":
+        keys["tune"] |= {"trials": 2, "folds": 1}
+    return keys
+
+
 @pytest.mark.parametrize("name", FOLDERS)
-def test_a_recipe_runs_every_published_model_and_says_where_its_data_is_from(name, tmp_path):
+def test_a_run_of_a_recipe_gives_a_figure_beside_each_published_one(name, tmp_path):
     recipe = Registry().build(Recipe, name)
+    assert re.search("^# Data: ", recipe.text(), re.MULTILINE)
     (tmp_path / "run.yaml").write_text(recipe.text(), encoding="utf-8")
     run = Run.from_yaml(tmp_path / "run.yaml")
-    assert run.recipe == name
-    assert re.search("^# Data: ", recipe.text(), re.MULTILINE)
-    assert {figure.model for figure in recipe.published} <= set(run.forecasters)
-    assert all(
-        bool(each.lookahead) == key.endswith("-lookahead") for key, each in run.forecasters.items()
+    columns = (run.data.target, *run.data.past)
+    frame = pd.DataFrame(
+        {each: random_walk(1500 if name == "oxygen" else 200, n) for n, each in enumerate(columns)}
     )
+    keys = run.model_dump(exclude_unset=True) | {
+        "data": {"target": run.data.target, "past": run.data.past},
+        "backtest": {"test": 30},
+    }
+    study = prequent.Study(Run(**keys), frame)
+    study.check()
+    keys["forecasters"] = {key: quick(each) for key, each in run.forecasters.items()}
+    result = study.with_run(Run(**keys)).backtest()
+    assert not result.fallbacks
+    assert {*result.lookahead} == {key for key in run.forecasters if key.endswith("-lookahead")}
+    table = beside_published(result)
+    assert len(table) == len(recipe.published) > 0
+    assert table["honest"].notna().all()
+    twinned = (table["model"] + "-lookahead").isin(run.forecasters)
+    assert table["lookahead"].notna().equals(twinned)
 
 
 @pytest.mark.parametrize(
