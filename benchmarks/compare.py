@@ -19,7 +19,7 @@ from measures import DATA
 # Prequent's, and each other has the least ratio of its time to ours that we aim for.
 JOBS = {
     "stl": ("decomposition", {"prequent": None, "statsmodels": 2000}),
-    "robust": ("decomposition", {"prequent": None, "statsmodels": 5 * 83}),
+    "robust": ("decomposition", {"prequent": None, "statsmodels": 415}),
     "emd": ("decomposition", {"prequent": None, "pyemd": 300, "emd": 50}),
     "eemd": ("decomposition", {"prequent": None, "pyemd": 200}),
     "ceemdan": ("decomposition", {"prequent": None, "pyemd": 200}),
@@ -45,6 +45,13 @@ JOBS = {
     "bottom_up": ("hierarchy", {"prequent": None, "hierarchicalforecast": None}),
     "crps": ("hierarchy", {"mint": None, "bottom_up": None, "none": None}),
     "stock": ("hierarchy", {"small": None, "large": None}),
+    "beyond": (
+        "partitions",
+        dict.fromkeys(["memory", "tenth", "all", "tenth_on_dask", "all_on_dask"]),
+    ),
+    "theta": ("partitions", {"prequent": None, "statsforecast": 5}),
+    "boosted": ("partitions", {"prequent": None, "mlforecast": 1}),
+    "resumed": ("partitions", dict.fromkeys(["unbroken", "killed", "worker_lost"])),
     "scale": ("scale", {"base": None, "series": None, "rows": None}),
 }
 

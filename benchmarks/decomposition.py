@@ -1,6 +1,7 @@
 """Decomposing anew at every origin.
 
-    stl, robust   Peconic River, period 48, span 336, the last 48 steps kept; set-up included
+    stl           Peconic River, period 48, span 336, the last 48 steps kept; set-up included
+    robust        The same, with robustness weights; compilation cached
     emd           CSI 300, span 256, 5 modes, 10 sifts, the last 25 kept; compilation cached
     eemd, ceemdan The same, with 100 trials. PyEMD is given our noise, and runs in one process
     vmd           The same windows, 5 modes, alpha 2000. vmdpy is given them in the units of their
@@ -30,8 +31,14 @@ VMD = {"name": "vmd", "span": 256, "modes": 5, "alpha": 2000}
 CHUNK = 512
 
 
-def stl_prequent(robust=False):
-    return _ours(_decomposer(STL, robust=robust), _oxygen_windows(), keep=48)
+def stl_prequent():
+    return _ours(_decomposer(STL), _oxygen_windows(), keep=48)
+
+
+def robust_prequent():
+    decomposer, windows = _decomposer(STL, robust=True), _oxygen_windows()
+    decomposer.decompose(windows[:1], 48)
+    return _ours(decomposer, windows, keep=48)
 
 
 def stl_statsmodels(robust=False):
@@ -46,7 +53,6 @@ def stl_statsmodels(robust=False):
     return measure(f"differs by {difference:.0e}")
 
 
-robust_prequent = partial(stl_prequent, robust=True)
 robust_statsmodels = partial(stl_statsmodels, robust=True)
 
 

@@ -25,7 +25,7 @@ class Space(NamedTuple):
     @classmethod
     def of(cls, length: int, count: int, period: int) -> Self:
         rows = length + 2 * period
-        shapes = (length,), (length,), (rows,), (rows, 2), (length, 2), (4 * rows,)
+        shapes = (length,), (length,), (rows,), (2, rows), (2, length), (4 * rows,)
         return cls(np.empty((count, length)), *(np.empty((*shape, count)) for shape in shapes))
 
 

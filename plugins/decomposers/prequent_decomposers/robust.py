@@ -3,6 +3,7 @@
 import numpy as np
 
 from prequent import Floats
+from prequent_decomposers.products import COLUMNS
 from prequent_decomposers.reweighing import Space, refit
 from prequent_decomposers.smoothers import Smoothers
 
@@ -14,7 +15,7 @@ def split(windows: Floats, keep: int, passes: tuple[Smoothers, ...], rounds: int
     count, length = windows.shape
     order = list(dict.fromkeys(passes))
     # Tiles of one shape stay in the processor's cache, and round alike in any batch.
-    size = min(48, _TILE_SIZE // length // 8 * 8) or 1
+    size = COLUMNS * min(max(_TILE_SIZE // length // COLUMNS, 1), 4)
     spaces = [Space.of(length, size, smoothers.period) for smoothers in order]
     result = np.empty((count, keep, 1 + len(order)))
     rest, parts = np.empty((length, size)), np.empty((1 + len(order), length, size))

@@ -10,14 +10,13 @@ results have `2 * period` rows more. `work` is scratch space, `(4 * rows, m)`.
 import numpy as np
 
 from prequent import Floats
+from prequent_decomposers.products import ROWS, multiply
 from prequent_kernels import routine
-
-_BLOCK_ROWS = 16
 
 
 @routine
 def lines(weights: Floats, width: int, degree: int, period: int, work: Floats, fit: Floats) -> None:
-    """Write `(rows, 2, m)`: what each fit multiplies its two sums by; 0 if it has no weight."""
+    """Write `(2, rows, m)`: what each fit multiplies its two sums by; 0 if it has no weight."""
     margin, count = int(period > 1), weights.shape[1]
     for phase in range(period):
         length = len(range(phase, len(weights), period))
@@ -29,7 +28,7 @@ def lines(weights: Floats, width: int, degree: int, period: int, work: Floats, f
         for step in range(length + 2 * margin):
             row = phase + step * period
             for each in range(count):
-                fit[row, 0, each], fit[row, 1, each] = _line(
+                fit[0, row, each], fit[1, row, each] = _line(
                     sums[3 * step, each], sums[3 * step + 1, each], sums[3 * step + 2, each], least
                 )
 
@@ -57,15 +56,15 @@ def smooth(
             row = phase + step * period
             nearest = values[phase + min(max(step - margin, 0), length - 1) * period]
             for each in range(count):
-                level, own = fit[row, 0, each], nearest[each]
-                line = level * sums[2 * step, each] + fit[row, 1, each] * sums[2 * step + 1, each]
+                level, own = fit[0, row, each], nearest[each]
+                line = level * sums[2 * step, each] + fit[1, row, each] * sums[2 * step + 1, each]
                 # Where every neighbour is an outlier, a point keeps its value.
                 result[row, each] = line if level else own
     for row in range(margin * period):
         for each in range(count):
-            if not fit[row, 0, each]:
+            if not fit[0, row, each]:
                 result[row, each] = result[row + period, each]
-            if not fit[-1 - row, 0, each]:
+            if not fit[0, -1 - row, each]:
                 result[-1 - row, each] = result[-1 - row - period, each]
 
 
@@ -85,8 +84,8 @@ def _sums(values: Floats, width: int, margin: int, moments: int, sums: Floats) -
     span, end = min(width, length), length + margin
     half = span // 2
     block, inner = np.empty((0, 0)), False
-    for start in range(-margin, end, _BLOCK_ROWS):
-        stop = min(start + _BLOCK_ROWS, end)
+    for start in range(-margin, end, ROWS):
+        stop = min(start + ROWS, end)
         first = min(max(start - half, 0), length - span)
         # Away from the ends all blocks are alike.
         alike, inner = inner, start >= half and stop + half <= length
@@ -99,8 +98,7 @@ def _sums(values: Floats, width: int, margin: int, moments: int, sums: Floats) -
                 _tricubes(first - at, radius, block[row : row + moments])
                 if moments == 1:
                     _fold_line(first - at, _least_variance(length), block[row])
-        rows = sums[(start + margin) * moments : (stop + margin) * moments]
-        np.dot(block, values[first : first + block.shape[1]], rows)
+        multiply(block, values, first, sums, (start + margin) * moments)
     return sums
 
 
