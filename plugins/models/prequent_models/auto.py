@@ -32,6 +32,8 @@ _HORIZONS_FOR_DARING = 200
 _MOST_SERIES = 16
 """Series err together, so more than this many are no further evidence."""
 _MOST_FORECASTS = 100_000
+_AMPLE_FORECASTS = 25_000
+"""Beyond so many, forecasts that overlap are thinned: they say much the same."""
 _ORIGINS_FOR_ALSO = 48
 _FORECASTS_FOR_ALSO = 512
 """What is added may be slow, so it gets a thinner backtest: the larger of these two."""
@@ -55,8 +57,7 @@ class Auto(HistoryModel):
 
     def fit(self, histories: Histories, context: Context) -> State:
         task, mean = context.task, aims_at_mean(context)
-        thin = max(_ORIGINS_FOR_ALSO * len(task.steps), _FORECASTS_FOR_ALSO)
-        split = Split.of(histories, thin if self.also else _MOST_FORECASTS)
+        split = self._split(histories)
         may_log = _lacking(context, "transform", "log") is None
         tried = _available(candidates(histories, split, task, may_log, mean), context)
         tried += [added(each, context) for each in self.also]
@@ -85,6 +86,13 @@ class Auto(HistoryModel):
             "extremes": extremes_of(histories),
             "narrowing": _narrowing(chosen, errors[places], shares),
         }
+
+    def _split(self, histories: Histories) -> Split:
+        steps = len(histories.task.steps)
+        if self.also:
+            return Split.of(histories, max(_ORIGINS_FOR_ALSO * steps, _FORECASTS_FOR_ALSO))
+        thin = Split.of(histories, _AMPLE_FORECASTS)
+        return thin if thin.stride <= steps else Split.of(histories, _MOST_FORECASTS)
 
     def restore(self, saved: State) -> State:
         """Files of formats 1 and 2 took the middle half. Up to format 3, any input was followed."""

@@ -11,6 +11,9 @@ from prequent_models.weighting import Split
 
 _LONGEST_WINDOW = 512
 _MOST_INPUTS = 1024
+_LEAST_TRAINING = 30_000
+_STEPS_FOR_EACH_INPUT = 100
+"""A long ridge trains on the latest steps, the more of these two. Earlier ones add only time."""
 _STEPS_FOR_OWN_RIDGE = 200
 _SERIES_FOR_OWN_RIDGE = 1000
 """Beyond so many, a ridge for each would take longer than all the rest."""
@@ -122,16 +125,20 @@ def _ridges(
     # Windows overlap, so a span of few horizons holds few cases, however many rows it has.
     if room * len(histories) ** 0.5 < 3 * task.horizon:
         return []
-    limit = min(_LONGEST_WINDOW, max(1, _MOST_INPUTS // (1 + len(task.past) + len(task.known))))
+    columns = 1 + len(task.past) + len(task.known)
+    limit = min(_LONGEST_WINDOW, max(1, _MOST_INPUTS // columns))
     cycle = max(each for each in cycles if each <= limit or each == season)
     wanted = max(cycle + season, 2 * task.horizon, 16)
     long = min(max(min(wanted, room // 2), season + 1), limit)
     short = min(max(season + 1, 4), max(1, room // 4), limit)
+    inputs = long * columns + task.horizon * len(task.known)
+    train = task.horizon + max(_LEAST_TRAINING, _STEPS_FOR_EACH_INPUT * inputs)
+    recent = {"train": train} if histories.lengths.max() > train else {}
 
     def ridge(anchor: str, pool: bool = True) -> Candidate:
         # The level is measured from the mean of the whole training span, so a model that sees it
         # learns a return to that mean. Only the short ridge below takes that bet.
-        keys = {"window": long, "anchor": anchor, "pool": pool, "level": False}
+        keys = {"window": long, "anchor": anchor, "pool": pool, "level": False, **recent}
         label = f"ridge on {long} lags from the last "
         label += ("season" if anchor == "season" else "value") + ("" if pool else " per series")
         reads = max(long, season if anchor == "season" else 1)

@@ -21,7 +21,7 @@ class Stepwise(HistoryModel):
     restrained: ClassVar[bool] = True
 
     networks: int = Field(default=FOLDS, ge=1, le=FOLDS)
-    """How many are averaged. Each holds out another sixth of the training rows."""
+    """How many are averaged. Each adds up to 25,000 rows to the sample, and holds out a sixth."""
 
     def calibrated(self, registry: Plugins) -> bool:
         return True

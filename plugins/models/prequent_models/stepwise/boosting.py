@@ -9,6 +9,26 @@ from prequent_models.stepwise.arrays import Bins, Singles
 _COUNT_BITS = 20
 _UNIT = 2**20
 """A row's pull, in parts of this, shares an integer with a count of 1: one addition does both."""
+_BLOCK = 256
+
+
+@kernel
+def binned(inputs: Singles, edges: Singles) -> Bins:
+    """`(inputs, n)`: how many of its `(inputs, k)` edges each of `(n, inputs)` values exceeds."""
+    count, width = inputs.shape
+    bins = np.empty((width, count), np.uint8)
+    values, found = np.zeros(_BLOCK, np.float32), np.empty(_BLOCK, np.int32)
+    for first in range(0, count, _BLOCK):
+        size = min(_BLOCK, count - first)
+        for column in range(width):
+            for row in range(size):
+                values[row], found[row] = inputs[first + row, column], 0
+            for edge in edges[column]:
+                for row in range(size):
+                    found[row] += values[row] > edge
+            for row in range(size):
+                bins[column, first + row] = found[row]
+    return bins
 
 
 @kernel

@@ -14,12 +14,11 @@ from prequent_models.stepwise.arrays import Sample, Singles
 from prequent_models.stepwise.design import Design
 from prequent_models.stepwise.inputs import Inputs
 
-_MOST_ROWS = 150_000
+_ROWS_FOR_EACH_NETWORK = 25_000
 _MOST_READINGS = 1_000_000
 _LONGEST = 100_000
 _READINGS_AT_ONCE = 2**17
-_ROWS_AT_ONCE = 8200
-"""No power of two: columns so far apart would crowd each other out of the processor's cache."""
+_ROWS_AT_ONCE = 2**13
 _SERIES_FOR_FOLDS = 30
 _SINK = 0.5
 _LOOKS = 5
@@ -39,7 +38,8 @@ def fit(training: Panel, cycles: list[int], networks: int, mean: bool, context: 
     length = np.quantile(training.lengths, 0.5, weights=training.lengths, method="inverted_cdf")
     design = Design.of(training, cycles, int(length))
     state = {"design": asdict(design), "mean": mean, "networks": None, "trees": None}
-    if (sample := _sample(training, design, context, random)) is not None:
+    sample = _sample(training, design, networks * _ROWS_FOR_EACH_NETWORK, context, random)
+    if sample is not None:
         one, other = random.spawn(2)
         jobs = [
             partial(network.fit, sample, networks, mean, one, context),
@@ -134,7 +134,7 @@ def _bounded(training: Panel, random: np.random.Generator) -> Panel:
 
 
 def _sample(
-    training: Panel, design: Design, context: Context, random: np.random.Generator
+    training: Panel, design: Design, most: int, context: Context, random: np.random.Generator
 ) -> Sample | None:
     """Readings with a step each. Later readings, and those of short series, are likelier.
 
@@ -145,7 +145,7 @@ def _sample(
     odds = (ages + lengths / 5) / lengths**1.5 * (ages > 1) * ~np.isnan(training.values[rows, 0])
     if not (readings := int(np.count_nonzero(odds))):
         return None
-    count = min(_MOST_ROWS, readings * min(horizon + 1, 10))
+    count = min(most, readings * min(horizon + 1, 10))
     drawn = np.cumsum(odds).searchsorted((np.arange(count) + 0.5) / count * odds.sum())
     steps = random.integers(1, np.minimum(horizon, ages[drawn] - 1) + 1)
     targets, pieces, filled = rows[drawn], list[Singles](), 0

@@ -24,7 +24,7 @@ _MOST_STEPS = 2500
 _MOST_EPOCHS = 30
 _PATIENCE = 3
 _SETTLED = 500
-"""After so many steps the averaged weights move smoothly, and a loss that rises keeps rising."""
+"""After so many steps the averaged weights move smoothly, so a loss that stalls falls no more."""
 _MOST_HELD = 4000
 _WIDENINGS = np.geomspace(0.8, 3, 24)
 _START = np.append(1.1 * normal_scores(GRID), 0).astype(np.float32)
@@ -49,7 +49,7 @@ def fit(
         if loss <= 1.003 * least:
             waited, best = 0, found
             kept = [[layer.copy() for layer in each.averaged] for each in networks]
-        if loss > least and step > _SETTLED:
+        if loss > 0.999 * least and step > _SETTLED:
             break
         least = min(loss, least)
     quantiles = np.sort(best[:, :-1])

@@ -4,7 +4,7 @@ import numpy as np
 
 from prequent import Context, Floats, Ints, State
 from prequent_models.stepwise.arrays import Bins, Sample, Singles
-from prequent_models.stepwise.boosting import add_leaves, best_splits, leaf_sums, reweigh
+from prequent_models.stepwise.boosting import add_leaves, best_splits, binned, leaf_sums, reweigh
 
 _MOST_ROUNDS = 200
 _DEPTH = 6
@@ -14,7 +14,6 @@ _PENALTY = 20.0
 """Rows' worth of belief that a leaf changes nothing."""
 _ROWS_FOR_SPLITS = 15_000
 _ROWS_FOR_BINS = 5_000
-_ROWS_AT_ONCE = 3000
 
 
 def fit(sample: Sample, mean: bool, random: np.random.Generator, context: Context) -> State:
@@ -24,7 +23,7 @@ def fit(sample: Sample, mean: bool, random: np.random.Generator, context: Contex
     edges = np.quantile(some, np.arange(1, _BINS) / _BINS, axis=1).T.astype(np.float32)
     # However rare a holiday or a promotion, it gets a bin of its own.
     edges[:, -1] = np.minimum(edges[:, -1], (edges[:, -2] + sample.inputs.max(axis=0)) / 2)
-    bins = _binned(sample.inputs, edges)
+    bins = binned(sample.inputs, np.ascontiguousarray(edges))
     pulls, weights = np.empty((2, count), np.float32)
     # Pseudo-Huber loss: squared within this many usual errors, and absolute beyond.
     bend, every = 10.0 if mean else 0.2, max(2, count // _ROWS_FOR_SPLITS)
@@ -53,18 +52,6 @@ def predict(state: State, inputs: Floats | Singles) -> Floats:
     for columns, bounds, values in zip(*state["trees"], strict=True):
         total += values.take(_leaves(by_input, columns, bounds))
     return total
-
-
-def _binned(inputs: Singles, edges: Singles) -> Bins:
-    """`(inputs, n)`: how many of its input's edges each of `(n, inputs)` values exceeds."""
-    blocks = []
-    for first in range(0, len(inputs), _ROWS_AT_ONCE):
-        values = inputs[first : first + _ROWS_AT_ONCE].T.copy()
-        bins = np.zeros(values.shape, np.uint8)
-        for edge in edges.T[:, :, None]:
-            bins += (values > edge).view(np.uint8)
-        blocks.append(bins)
-    return np.hstack(blocks)
 
 
 def _leaves(by_input: Bins | Singles, columns: Ints, bounds: Bins | Singles) -> Bins:
