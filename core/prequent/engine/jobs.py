@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -97,7 +97,13 @@ class Job:
 
 def setting(context: Context) -> tuple[Any, ...]:
     """All of a context that can change what a fit gives."""
-    return context.task, context.seeded, context.metric, context.sample, context.live
+    return context.task, context.seeded, context.metric, _sampled(context.sample), context.live
+
+
+@lru_cache(4)
+def _sampled(names: frozenset[str] | None) -> str:
+    """Every job asks, and a sample may hold tens of thousands of names."""
+    return fingerprint(names)
 
 
 def jobs(model: OrNaive, panel: Panel, fold: Fold, fits: Wanted = True) -> Iterator[Job]:
