@@ -28,7 +28,7 @@ JOBS = {
         "trees",
         {"prequent": None, "xgboost": 1 / 1.1, "darts": None, "skforecast": 5, "mlforecast": 100},
     ),
-    "pooled": ("trees", {"prequent": None, "mlforecast": 2}),
+    "pooled": ("trees", {"prequent": None, "mlforecast": 2, "mlforecast_64_bins": None}),
     "modes": ("trees", {"prequent": None, "darts": 10}),
     "tuning": ("tuning", {"prequent": None, "xgboost": 1 / 1.2}),
     "demo": ("startup", {"prequent": None, "statsmodels": 1 / 5}),

@@ -9,7 +9,10 @@ from distributed import Client, LocalCluster
 from typer.testing import CliRunner
 
 import prequent
+from prequent.partitioned import outline
 from prequent_cli.main import app
+from prequent_loaders.folder import partitions
+from stores import KEYS, sales, stored
 from synthetic import daily, panel, registry_with, run_of, weekly_wave
 from tallied import Tallied, fits
 
@@ -100,3 +103,27 @@ def test_a_lost_worker_costs_only_its_job_and_the_clusters_jobs_resume_locally(c
     assert fits(log) == before
     pd.testing.assert_frame_equal(result.forecasts, unbroken)
     pd.testing.assert_frame_equal(resumed.forecasts, unbroken)
+
+
+def test_workers_read_their_own_partitions_and_one_may_be_lost(client, tmp_path, monkeypatch):
+    monkeypatch.setattr(partitions, "PARTITION_ROWS", 800)
+    monkeypatch.setattr(outline, "SAMPLE_ROWS", 1500)
+    data = KEYS | {"path": stored(sales(), tmp_path / "sales")}
+    forecasters = {"pooled": {"model": "ridge"}, "apart": {"model": "ridge", "pool": False}}
+    run = prequent.Run(data=data, horizon=7, levels=[80], forecasters=forecasters)
+    local = prequent.backtest(run)
+    client.wait_for_workers(2)
+    victims = [min(client.run(os.getpid).values())]
+
+    def kill(event):
+        if isinstance(event, prequent.Progress) and event.forecaster and event.done > 3 and victims:
+            os.kill(victims.pop(), signal.SIGKILL)
+
+    result = prequent.backtest(run, executor=client, on_event=kill)
+    assert not victims
+    assert result.partitioned.partitions > 5
+    pd.testing.assert_frame_equal(result.forecasts, local.forecasts)
+    pd.testing.assert_frame_equal(result.scores, local.scores)
+    fitted = prequent.fit(run, forecaster="apart", executor=client)
+    fitted.forecast_files(tmp_path / "live", executor=client)
+    assert len(pd.read_parquet(tmp_path / "live")) == 48 * 7
