@@ -4,6 +4,8 @@
              last 20%. Timed from the table in memory to the forecasts; imports are left out.
     pooled   M4 Hourly's 414 series, 48 lags, each series standardised, one model of 100 trees of
              depth 6 on every row, fed its own forecasts for the 48 test steps. Timed like `direct`.
+             Left to themselves, Prequent sorts each lag into 64 bins here and mlforecast into 256,
+             so the last side gives mlforecast 64 too.
     modes    The honest EMD-XGBoost study on CSI 300, with causal modes as inputs. Timed as a whole
              process, from the file to the scores.
 
@@ -13,6 +15,7 @@ Each library keeps its own default target: Prequent learns the change, the peers
 import json
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -167,7 +170,7 @@ def pooled_prequent():
     return _scored_on_m4(result.forecasts.query("forecaster == 'f'"), "forecast", seconds)
 
 
-def pooled_mlforecast():
+def pooled_mlforecast(bins=None):
     from mlforecast import MLForecast
     from mlforecast.target_transforms import LocalStandardScaler
     from xgboost import XGBRegressor
@@ -176,7 +179,7 @@ def pooled_mlforecast():
 
     def backtest():
         model = MLForecast(
-            XGBRegressor(n_estimators=TREES),
+            XGBRegressor(n_estimators=TREES, max_bin=bins),
             freq=1,
             lags=list(range(1, LAGS + 1)),
             target_transforms=[LocalStandardScaler()],
@@ -185,6 +188,9 @@ def pooled_mlforecast():
 
     forecasts, seconds = timed(backtest, REPEATS)
     return _scored_on_m4(forecasts, "XGBRegressor", seconds)
+
+
+pooled_mlforecast_64_bins = partial(pooled_mlforecast, 64)
 
 
 def _scored_on_m4(forecasts, column, seconds):

@@ -12,13 +12,14 @@ import xgboost
 from pydantic import Field
 
 from prequent import Context, Examples, Floats, Forecast, InputError, Mask, State, Windows, hookimpl
+from prequent_models.bins import MANY_ROWS, edge_rows
 from prequent_models.holdout import held_out
 from prequent_models.libraries import refuse_newer
 from prequent_models.outputs import fit_each, predict_each, refuse_zeros
 from prequent_models.quantiles import QuantileLearner, pinball
 
 _NUMBERS_PER_THREAD = 100_000
-_ROWS_PER_BIN = 64
+_BINS = 256
 _FOR_COUNTS = ("count:poisson", "reg:tweedie", "reg:gamma")
 _POISSON_STEP = 0.7
 _FOLDS = 3
@@ -63,8 +64,8 @@ class XGBoost(QuantileLearner):
     """For direction, the weight of a rise against that of a fall."""
     num_parallel_tree: int = Field(1, ge=1, le=10_000)
     """Trees grown and averaged in each round."""
-    max_bin: int = Field(256, ge=2, le=65_536)
-    """The most bins that an input is sorted into."""
+    max_bin: int | None = Field(None, ge=2, le=65_536)
+    """The most bins for an input. Left out: 256, but 64 for the window of a large pooled fit."""
     grow_policy: Literal["depthwise", "lossguide"] = "depthwise"
     """Which leaf splits next: the shallowest, or the one that gains most."""
     tree_method: Literal["hist", "approx", "exact"] = "hist"
@@ -96,6 +97,8 @@ class XGBoost(QuantileLearner):
         options = self.model_dump(
             exclude={"n_estimators", "n_jobs", "quantiles", "tweedie_variance_power"}
         )
+        options["max_bin"] = self.max_bin or _BINS
+        edges = edge_rows(inputs, options["max_bin"], self._coarse(examples, context))
         if self.random_state is None:
             options["random_state"] = context.seed % 2**32
         if self.device == "auto":
@@ -112,7 +115,7 @@ class XGBoost(QuantileLearner):
         }.get(options["objective"], {})
 
         def train(inputs: np.ndarray, target: Floats) -> xgboost.Booster:
-            *_, booster = self._rounds(options | own, inputs, target, context)
+            *_, booster = self._rounds(options | own, inputs, edges, target, context)
             return _finished(booster)
 
         def learn(rows: Mask | slice) -> list[xgboost.Booster | float]:
@@ -129,7 +132,7 @@ class XGBoost(QuantileLearner):
             if held.any() and not held.all():
                 errors[held] -= _points(learn(~held), inputs[held])
         quantiles = context.map(
-            lambda each: self._fit_quantiles(options, inputs, each, probabilities, context),
+            lambda each: self._fit_quantiles(options, inputs, edges, each, probabilities, context),
             list(errors.T),
         )
         return {
@@ -157,15 +160,29 @@ class XGBoost(QuantileLearner):
             return saved | {part: self.restore(saved[part]) for part in ("point", "quantiles")}
         return [self._booster(each) if isinstance(each, bytes) else float(each) for each in saved]
 
+    def _coarse(self, examples: Examples, context: Context) -> int:
+        """How many of the first inputs get few bins: the window's, where series are pooled."""
+        pooled = context.training is not None and len(context.training.names) > 1
+        if self.max_bin or not pooled or not context.task.horizon or len(examples) < MANY_ROWS:
+            return 0
+        windows, _ = next(examples.chunks())
+        return int(windows.sequence[0].size)
+
     def _rounds(
-        self, options: dict[str, Any], inputs: np.ndarray, target: Floats, context: Context
+        self,
+        options: dict[str, Any],
+        inputs: np.ndarray,
+        edges: np.ndarray | None,
+        target: Floats,
+        context: Context,
     ) -> Iterator[xgboost.Booster]:
         """One booster, after each round."""
         most = self.n_jobs if self.n_jobs > 0 else max(1, inputs.size // _NUMBERS_PER_THREAD)
         with context.cores(most) as threads:
             rows: xgboost.DMatrix
             if options["tree_method"] == "hist":
-                rows = _binned(inputs, target, self.max_bin, threads)
+                bin_ = partial(xgboost.QuantileDMatrix, max_bin=options["max_bin"], nthread=threads)
+                rows = bin_(inputs, target, ref=None if edges is None else bin_(edges))
             else:
                 rows = xgboost.DMatrix(inputs, target, nthread=threads)
             booster = xgboost.Booster(options | {"nthread": threads}, [rows])
@@ -181,6 +198,7 @@ class XGBoost(QuantileLearner):
         self,
         options: dict[str, Any],
         inputs: np.ndarray,
+        edges: np.ndarray | None,
         errors: Floats,
         probabilities: tuple[float, ...],
         context: Context,
@@ -201,7 +219,7 @@ class XGBoost(QuantileLearner):
         matrix = xgboost.DMatrix(inputs, nthread=1)
         best, best_loss, shifts = 0, np.inf, np.zeros(len(shares))
         for tree, booster in enumerate(
-            self._rounds(options, inputs[~held], errors[~held], context)
+            self._rounds(options, inputs[~held], edges, errors[~held], context)
         ):
             misses = errors[:, None] - booster.predict(matrix).reshape(len(errors), -1)
             misses = misses[held] if held.any() else misses
@@ -222,19 +240,6 @@ class XGBoost(QuantileLearner):
         version = ".".join(str(ord(part)) for part in versions[-1])
         refuse_newer("XGBoost", version, xgboost.__version__)
         return xgboost.Booster({"nthread": 1}, model_file=bytearray(saved))
-
-
-def _binned(inputs: np.ndarray, target: Floats, bins: int, threads: int) -> xgboost.DMatrix:
-    """Every row, sorted into bins. Of many rows, a sample is enough to place the bins' edges."""
-    binned = partial(xgboost.QuantileDMatrix, max_bin=bins, nthread=threads)
-    size = _ROWS_PER_BIN * max(bins, 256)
-    if len(inputs) < 4 * size:
-        return binned(inputs, target)
-    # Drawn at random, since every so many rows could all fall on one hour or weekday.
-    sample = inputs[np.random.default_rng(0).choice(len(inputs), size, replace=False)]
-    # The extremes keep an edge for a flag that is too rare to be drawn.
-    sample = np.vstack([sample, inputs.min(axis=0), inputs.max(axis=0)])
-    return binned(inputs, target, ref=binned(sample))
 
 
 def _points(boosters: list[xgboost.Booster | float], inputs: np.ndarray) -> Floats:

@@ -4,7 +4,7 @@ import pytest
 
 import prequent
 
-pytest.importorskip("xgboost")
+xgboost = pytest.importorskip("xgboost")
 pytestmark = [pytest.mark.lowest, pytest.mark.newest, pytest.mark.filterwarnings("error")]
 
 
@@ -42,6 +42,29 @@ def test_a_flag_too_rare_for_the_sample_that_places_the_bins_is_still_learned(tr
     )
     assert outcome.actual[-4:] == pytest.approx(100)
     assert outcome.mae < 0.01
+
+
+@pytest.mark.parametrize(
+    ("series", "options", "coarse"), [(2, {}, True), (2, {"max_bin": 256}, False), (1, {}, False)]
+)
+def test_only_the_window_of_a_large_pooled_fit_has_few_bins(
+    tried, monkeypatch, series, options, coarse
+):
+    counts = []
+
+    class Counted(xgboost.QuantileDMatrix):
+        def __init__(self, *data, **keys):
+            super().__init__(*data, **keys)
+            counts.append(np.diff(self.get_quantile_cut()[0].astype(int)) - 1)
+
+    monkeypatch.setattr(xgboost, "QuantileDMatrix", Counted)
+    steps = np.arange(66_000)
+    y, x = np.random.default_rng(0).normal(size=(2, len(steps)))
+    frame = pd.DataFrame({"s": steps % series, "t": steps // series, "y": y, "x": x})
+    model = {"name": "xgboost", "n_estimators": 1, **options}
+    keys = {"window": 1, "anchor": "none"}
+    tried(model, frame, data={"series": "s", "known": ["x"]}, forecaster=keys)
+    assert counts[-1] == pytest.approx([64, 64, 256] if coarse else [256] * 3, abs=2)
 
 
 def test_direction_is_classified(tried):
