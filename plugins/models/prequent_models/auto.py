@@ -21,6 +21,7 @@ from prequent import (
 )
 from prequent_models.candidates import NAIVE, STEPWISE, Candidate, added, candidates
 from prequent_models.extremes import extremes_of, tamed
+from prequent_models.jumps import widened
 from prequent_models.weighting import Split, aims_at_mean, for_rows, judged
 
 Value = TypeVar("Value")
@@ -84,6 +85,8 @@ class Auto(HistoryModel):
             "trim": _TRIM,
             "daring": daring,
             "extremes": extremes_of(histories),
+            # Where most readings are 0, a record is a large order and no new level.
+            "wary": not task.sparse,
             "narrowing": _narrowing(chosen, errors[places], shares),
         }
 
@@ -95,8 +98,8 @@ class Auto(HistoryModel):
         return thin if thin.stride <= steps else Split.of(histories, _MOST_FORECASTS)
 
     def restore(self, saved: State) -> State:
-        """Files of formats 1 and 2 took the middle half. Up to format 3, any input was followed."""
-        return {"trim": 0.25, "daring": 1.0, "extremes": None} | saved
+        """Files of formats 1 and 2 took the middle half. Format 4 added the last two keys."""
+        return {"trim": 0.25, "daring": 1.0, "extremes": None, "wary": False} | saved
 
     def predict(self, state: State, histories: Histories) -> Floats | Forecast:
         naive: Floats = state["naive"].predict(histories)
@@ -119,7 +122,12 @@ class Auto(HistoryModel):
         if not spreads:
             return point
         count = len(histories.task.probabilities)
-        return Forecast(point, quantiles=_quantiles(spreads, point, state["narrowing"], count))
+        quantiles = _quantiles(spreads, point, state["narrowing"], count)
+        if state["wary"]:
+            (weight, forecast), nimble = spreads[0], point.copy()
+            nimble[weight > 0] = forecast.point
+            quantiles = widened(quantiles, point, nimble, histories)
+        return Forecast(point, quantiles=quantiles)
 
 
 def _seen(state: State, histories: Histories) -> list[Histories]:

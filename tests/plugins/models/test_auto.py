@@ -217,3 +217,15 @@ def test_a_known_value_well_beyond_those_in_training_is_still_followed():
     run = prequent.Run(data={"time": "t", "target": "y", "known": ["x"]}, horizon=3)
     # It is followed up to three times the width of its range beyond that range: to 7.
     np.testing.assert_allclose(prequent.fit(run, frame).forecast()["forecast"], [0, 10, 14], atol=1)
+
+
+def test_after_a_jump_the_band_holds_both_levels_and_later_the_new_one():
+    frame = pd.DataFrame({"t": np.arange(150), "y": 100 + noise(150)})
+    run = prequent.Run(data={"time": "t", "target": "y"}, horizon=4, levels=[80])
+    fitted = prequent.fit(run, frame[:100])
+    for jump, since in ((-60, 1), (0, 1), (400, 1), (400, 20)):
+        found = fitted.forecast(frame.assign(y=frame["y"] + jump * (frame["t"] >= 150 - since)))
+        levels = [100 + jump, *[100] * (since == 1)]
+        assert (found["lo_80"] < min(levels)).all()
+        assert (found["hi_80"] > max(levels)).all()
+        assert (found["hi_80"] - found["lo_80"] < 1.3 * abs(jump) + 4).all()
