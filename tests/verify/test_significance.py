@@ -1,9 +1,8 @@
-import gc
-
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import t, ttest_rel
+from statsmodels.stats.multitest import multipletests
 
 import prequent
 from prequent_verify import compare, diebold_mariano, judge
@@ -55,7 +54,8 @@ def test_a_real_gain_is_mostly_found_with_as_few_origins_as_can_be_tested():
 def test_holm_multiplies_by_the_tests_that_remain_and_skips_what_is_untested():
     found = holm([0.04, np.nan, 0.01, 0.03, 0.9])
     assert found == pytest.approx([0.09, np.nan, 0.04, 0.09, 0.9], nan_ok=True)
-    assert gc.get_freeze_count() == 0
+    many = np.random.default_rng(0).random(200) ** 40
+    assert holm(many) == pytest.approx(multipletests(many, method="holm")[1], rel=1e-12, abs=0)
 
 
 def test_a_real_gain_is_found_against_the_best_baseline_and_corrected_for_rivals():

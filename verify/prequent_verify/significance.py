@@ -1,9 +1,7 @@
 """Whether one forecaster's smaller loss is more than chance."""
 
-import gc
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -65,23 +63,11 @@ def holm(p_values: Sequence[float]) -> Floats:
     if (tested := ~np.isnan(raised)).sum() > 1:
         from statsmodels.stats.multitest import multipletests
 
-        with _uncollected():
-            raised[tested] = multipletests(raised[tested], method="holm")[1]
-    return raised
-
-
-@contextmanager
-def _uncollected() -> Iterator[None]:
-    """statsmodels collects all garbage in each call, which would take 60 ms for every step."""
-    if gc.get_freeze_count():
-        # The host has frozen its objects, and they must stay so.
-        yield
-        return
-    gc.freeze()
-    try:
-        yield
-    finally:
-        gc.unfreeze()
+        # Its "holm" collects all garbage in each call, which takes 60 ms for every step. Sidak's
+        # form does not, and is the same in other units: it takes 1 - exp(-p) to 1 - exp(-k p).
+        found = multipletests(-np.expm1(-raised[tested]), method="holm-sidak")[1]
+        raised[tested] = -np.log1p(-found.clip(max=0.9))
+    return raised.clip(max=1)
 
 
 def corrected(table: pd.DataFrame) -> pd.DataFrame:
