@@ -1,6 +1,7 @@
 """One MLflow run, on a tracker that may refuse a name, or never answer."""
 
 import json
+import os
 import re
 import threading
 import time
@@ -12,7 +13,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import mlflow
-from mlflow import environment_variables as settings
 from mlflow.entities import Metric, Param, RunTag
 from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 from mlflow.utils.validation import (
@@ -40,14 +40,13 @@ class Tracker:
 
     def __init__(self) -> None:
         self._uri, self._silent = mlflow.get_tracking_uri(), False
-        timeout = settings.MLFLOW_HTTP_REQUEST_TIMEOUT
-        self._patience: float = timeout.get() if timeout.is_set() else PATIENCE
+        self._patience = float(os.getenv("MLFLOW_HTTP_REQUEST_TIMEOUT", PATIENCE))
         self._keys: dict[str, dict[str, Name]] = {}
         local = self._uri.startswith("sqlite:")
         self._client = self._ask(partial(mlflow.MlflowClient, self._uri), _SET_UP * local)
         active = mlflow.active_run()
-        parent = active.info.run_id if active else settings.MLFLOW_RUN_ID.get()
-        # This only reads, so a request that is given up cannot later start a run that never ends.
+        parent = active.info.run_id if active else os.getenv("MLFLOW_RUN_ID")
+        # Asked first, so that a request which is given up cannot later start a run that never ends.
         experiment = self._ask(partial(self._experiment, parent))
         tags = {MLFLOW_PARENT_RUN_ID: parent} if parent else {}
         self._run = self._ask(partial(self._client.create_run, experiment, tags=tags)).info.run_id
@@ -89,19 +88,19 @@ class Tracker:
 
     def _experiment(self, parent: str | None) -> str:
         """`mlflow.set_experiment` sets the id, and so comes before the name."""
-        client, name = self._client, settings.MLFLOW_EXPERIMENT_NAME.get()
+        client, name = self._client, os.getenv("MLFLOW_EXPERIMENT_NAME")
         if parent:
             return str(client.get_run(parent).info.experiment_id)
-        if (number := settings.MLFLOW_EXPERIMENT_ID.get()) or not name:
+        if (number := os.getenv("MLFLOW_EXPERIMENT_ID")) or not name:
             return str(client.get_experiment(number or _DEFAULT_EXPERIMENT).experiment_id)
-        if not client.get_experiment_by_name(name):
+        if not (found := client.get_experiment_by_name(name)):
             try:
                 return client.create_experiment(name)
-            except mlflow.MlflowException as error:
-                # Runs that start together all find it missing.
-                if error.error_code != "RESOURCE_ALREADY_EXISTS":
+            except mlflow.MlflowException:
+                # Runs that start together all find it missing, and only one can make it.
+                if not (found := client.get_experiment_by_name(name)):
                     raise
-        return str(client.get_experiment_by_name(name).experiment_id)
+        return str(found.experiment_id)
 
     def _log(self, kind: str, entries: Sequence[Any]) -> None:
         with self._or_failed():

@@ -176,6 +176,16 @@ def test_the_hosts_active_run_stays_active_and_becomes_the_parent(runs):
     assert parent.data.params == {"horizon": "the host's own"}
 
 
+def test_an_experiment_set_in_python_comes_before_the_environments(runs, client, monkeypatch):
+    monkeypatch.setattr(
+        "mlflow.tracking.fluent._active_experiment_id", None
+    )  # Put back afterwards.
+    chosen = mlflow.set_experiment(uuid.uuid4().hex)
+    prequent.fit(tracked(), FRAME)
+    assert len(client.search_runs([chosen.experiment_id])) == 1
+    assert runs() == []
+
+
 def test_a_refused_run_and_an_audit_log_nothing(runs):
     with pytest.raises(InputError, match="window"):
         prequent.backtest(tracked({"model": "ridge", "window": 500}), FRAME)
