@@ -69,7 +69,7 @@ class Filled:
         """`(rows, known)`, each gap repeating the value before it."""
         known = np.array(self.panel.known)
         for column in known.T:
-            last = self._last(column)
+            last = self._last(*_gaps(column)[:2])
             column[:] = np.where(last < 0, np.nan, column[last])
         known.flags.writeable = False
         return known
@@ -99,16 +99,14 @@ class Filled:
         filled.flags.writeable = False
         return filled
 
-    def _last(self, values: Floats) -> Ints:
-        gaps, before, _ = _gaps(values)
-        last = np.arange(len(values))
+    def _last(self, gaps: Ints, before: Ints) -> Ints:
+        last = np.arange(len(self.first))
         last[gaps] = np.where(before < self.first[gaps], -1, before)
         return last
 
     def _interpolated(self, values: Floats) -> Column:
-        last = self._last(values)
-        filled = np.array(values)
         gaps, before, after = _gaps(values)
+        last, filled = self._last(gaps, before), np.array(values)
         if 0 < len(gaps) < len(values):
             edges = np.zeros(len(values) + 1, bool)
             edges[before] = edges[after] = True
@@ -124,6 +122,7 @@ class Filled:
 def _gaps(values: Floats) -> tuple[Ints, Ints, Ints]:
     """The rows with no reading, and for each the rows just outside its run of them."""
     gaps = np.flatnonzero(np.isnan(values))
-    starts = np.flatnonzero(np.diff(gaps, prepend=-2) > 1)
-    sizes = np.diff(starts, append=len(gaps))
-    return gaps, np.repeat(gaps[starts] - 1, sizes), np.repeat(gaps[starts] + sizes, sizes)
+    edges = np.ones(len(gaps) + 1, bool)
+    edges[1:-1] = gaps[1:] - gaps[:-1] > 1
+    runs = edges[:-1].cumsum() - 1
+    return gaps, gaps[edges[:-1]][runs] - 1, gaps[edges[1:]][runs] + 1

@@ -18,6 +18,8 @@ def live_origins(panel: Panel) -> Ints:
 
 def since_training(live: Histories, ends: Mapping[str, float], most: int) -> Ints:
     """Up to `most` origins before each series' first, a stride apart, and none from training."""
+    if not most:
+        return live.origins[:0]
     panel, stride = live.panel, live.task.stride
     series, firsts = np.unique(panel.series_of(live.origins), return_index=True)
     now, starts = live.origins[firsts], panel.starts[series]

@@ -1,11 +1,12 @@
 """The forecast that any method has to beat."""
 
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
+from pandas.api.indexers import BaseIndexer
 
-from prequent import Context, Floats, Histories, HistoryModel, Model, hookimpl
+from prequent import Context, Floats, Histories, HistoryModel, Model, hookimpl, ranges
 
 
 class Naive(HistoryModel):
@@ -45,14 +46,27 @@ class Naive(HistoryModel):
 
     def _constants(self, histories: Histories) -> Floats:
         """One pass over each series' latest history serves all of its origins."""
-        latest: list[tuple[Floats, list[int]]] = []
-        for history in histories:
-            ends = latest.pop()[1] if history.fresh < len(history.readings) else []
-            ends.append(len(history.readings) - 1)
-            latest.append((history.readings, ends))
-        return np.concatenate(
-            [pd.Series(each).expanding().agg(self.value).to_numpy()[ends] for each, ends in latest]
-        )
+        flat = histories.flat()
+        starts, places = np.unique(flat.starts, return_inverse=True)
+        sizes = flat.stops[np.diff(places, append=-1) != 0] - starts
+        firsts = np.cumsum(sizes) - sizes
+        readings = pd.Series(flat.readings[ranges(starts, sizes)])
+        so_far = readings.rolling(_SinceStart(firsts.repeat(sizes)), min_periods=1).agg(self.value)
+        return so_far.to_numpy()[firsts[places] + flat.stops - flat.starts - 1]
+
+
+class _SinceStart(BaseIndexer):
+    """Each row's window starts at its `index_array`, the first row of its series."""
+
+    def get_window_bounds(
+        self,
+        num_values: int = 0,
+        min_periods: Any = None,
+        center: Any = None,
+        closed: Any = None,
+        step: Any = None,
+    ) -> tuple[Any, Any]:
+        return self.index_array, np.arange(1, num_values + 1)
 
 
 @hookimpl

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 
 from prequent import Reader
 
@@ -16,7 +17,7 @@ Rows = Sequence[Row]
 def likeness(row: Row, columns: Sequence[str]) -> tuple[int, int]:
     """How much a row looks like the header: the wanted names in it, then the words in it."""
     cells = {Reader.fold(_text(cell)) for cell in row}
-    return sum(Reader.fold(name) in cells for name in columns), sum(map(_is_word, row))
+    return sum(map(cells.__contains__, _folded(*columns))), sum(map(_is_word, row))
 
 
 def header_row(rows: Rows, columns: Sequence[str]) -> int:
@@ -60,6 +61,11 @@ def positional_advice(names: Sequence[str]) -> tuple[str, ...]:
     if 2 * sum(map(_is_word, names)) > len(names):
         return ()
     return ("If there is no header, ask for a column by its place, as 'column 2'. ",)
+
+
+@lru_cache(4)
+def _folded(*columns: str) -> tuple[str, ...]:
+    return tuple(map(Reader.fold, columns))
 
 
 def _is_word(cell: object) -> bool:

@@ -54,10 +54,12 @@ class Boxplot(OnColumns):
         for column in self.chosen(table):
             low, high = state["boxes"][table.series][column]
             fenced = self._fenced(values[:, column])
-            box = high - low
+            whisker = self.whisker or (1.5 if self.on == "level" else 6)
+            reach = whisker * (high - low)
+            if not ((fenced < low - reach) | (fenced > high + reach)).any():
+                continue  # Fences only ever widen.
             if self.on == "distance":
-                box = np.fmax(box, _recent_box(fenced, _RECENT * self.window))
-            reach = (self.whisker or (1.5 if self.on == "level" else 6)) * box
+                reach = np.fmax(reach, whisker * _recent_box(fenced, _RECENT * self.window))
             for beyond in (fenced < low - reach, fenced > high + reach):
                 values[_lone(beyond, fenced) if state["keeps_moves"] else beyond, column] = np.nan
         return replace(table, values=values)
@@ -67,9 +69,10 @@ class Boxplot(OnColumns):
         if self.on == "level":
             return column
         real = ~np.isnan(column)
-        readings = pd.Series(column[real])
+        readings = column[real]
+        medians = pd.Series(readings).rolling(self.window, min_periods=1).median().to_numpy()
         distance = np.full(len(column), np.nan)
-        distance[real] = readings - readings.rolling(self.window, min_periods=1).median().shift()
+        distance[real] = readings - np.append(np.nan, medians)[:-1]
         return distance
 
     def _quartiles(self, column: Floats) -> tuple[float, float]:

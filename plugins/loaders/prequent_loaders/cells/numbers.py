@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal as Exact
 from numbers import Real
@@ -11,11 +12,13 @@ from numbers import Real
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pandas.api.types import infer_dtype
 
 from prequent import Decimal, Floats, Mask
 from prequent_loaders.cells.text import Column, cast, distinct, sample, strings, text
 
 _GAPS = ("na", "n/a", "n.a.", "<na>", "nan", "null", "none")
+_TYPED = ("floating", "integer", "mixed-integer-float")
 _SHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])", re.IGNORECASE)
 _WORDS = dict.fromkeys(_GAPS, math.nan) | {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _POWERS = {None: 0, "k": 3, "K": 3, "M": 6, "B": 9, "万": 4, "亿": 8}
@@ -68,6 +71,10 @@ def read_numbers(column: Column) -> Readings:
     if column.dtype.kind in "iufb":
         values = column.to_numpy(np.float64, na_value=np.nan)
         return Readings(values, values)
+    if column.dtype == object and infer_dtype(column) in _TYPED:
+        with suppress(OverflowError):  # A vast whole number.
+            values = column.to_numpy(np.float64, na_value=np.nan)
+            return Readings(values, values)
     if (plain := _plain(column)) is not None:
         return plain
     codes, cells = distinct(column)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime as dt
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -124,6 +125,9 @@ def note_lookalikes(name: str, texts: tuple[str, ...], notes: list[str]) -> None
 
 def sample(column: Column) -> list[str]:
     """The distinct texts of up to a few hundred rows, spread over the column."""
-    # One by one, since a slice would first join all the pieces of a long column of text.
-    cells = map(column.array.__getitem__, range(0, len(column), len(column) // 200 + 1))
+    array, step = column.array, len(column) // 200 + 1
+    cells: Iterable[object] = map(array.__getitem__, range(0, len(column), step))
+    # A slice is faster, but would first join all the pieces of a long column of text.
+    if isinstance(column.dtype, pd.StringDtype) and len(column) < AT_ONCE:
+        cells = array[::step].to_numpy(object)
     return [each for each in dict.fromkeys(map(text, cells)) if each]
