@@ -26,7 +26,7 @@ def multiply(left: Floats, right: Floats, first: int, result: Floats, at: int) -
             _patch(left, right, result, (row, column, first, at))
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _patch(_: Any, left: Any, right: Any, result: Any, places: Any) -> Any:
     return types.void(left, right, result, places), _emit
 

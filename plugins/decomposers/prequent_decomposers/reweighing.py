@@ -6,7 +6,7 @@ import numpy as np
 
 from prequent import Floats
 from prequent_decomposers.smoothers import Smoothers
-from prequent_decomposers.weighted import lines, smooth, smooth_evenly
+from prequent_decomposers.weighted import lines, plain, smooth, smooth_evenly
 from prequent_kernels import kernel, routine
 
 
@@ -41,20 +41,19 @@ def refit(
     """One outer round, in place. Weights fall to 0 at their column's limit, unless that is 0."""
     sizes, weights, rest, cycles, seasonal_fit, trend_fit, work = space
     length, period = len(values), smoothers.period
-    one, three = np.int64(1), np.int64(3)  # a literal would have each routine compiled again
     _subtract(values, seasonal, rest)
     _bisquare(rest, trend, limits, weights)
     lines(weights, smoothers.seasonal, smoothers.seasonal_deg, period, work, seasonal_fit)
-    lines(weights, smoothers.trend, smoothers.trend_deg, one, work, trend_fit)
+    lines(weights, smoothers.trend, smoothers.trend_deg, plain(1), work, trend_fit)
     for _ in range(smoothers.inner_iter):
         _subtract(values, trend, rest)
         smooth(rest, weights, seasonal_fit, smoothers.seasonal, period, work, cycles)
         means = _averaged(cycles, period, work)
         means = _averaged(means, period, work[len(means) :])
-        smooth_evenly(_averaged(means, three, work), smoothers.low_pass, rest)
+        smooth_evenly(_averaged(means, plain(3), work), smoothers.low_pass, rest)
         _subtract(cycles[period : period + length], rest, seasonal)
         _subtract(values, seasonal, rest)
-        smooth(rest, weights, trend_fit, smoothers.trend, one, work, trend)
+        smooth(rest, weights, trend_fit, smoothers.trend, plain(1), work, trend)
     for step in range(length):
         for each in range(len(sizes)):
             sizes[each, step] = abs(rest[step, each] - trend[step, each])

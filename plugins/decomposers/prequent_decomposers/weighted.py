@@ -7,11 +7,17 @@ With a `period` above 1, each phase is smoothed apart and extrapolated by a step
 results have `2 * period` rows more. `work` is scratch space, `(4 * rows, m)`.
 """
 
+from collections.abc import Callable
+from typing import cast
+
 import numpy as np
 
 from prequent import Floats
 from prequent_decomposers.products import ROWS, multiply
 from prequent_kernels import routine
+
+plain = cast(Callable[[int], int], np.int64)
+"""A constant as any other integer. numba would compile a routine anew for each literal."""
 
 
 @routine
@@ -23,7 +29,7 @@ def lines(weights: Floats, width: int, degree: int, period: int, work: Floats, f
         for step in range(length):
             for each in range(count):
                 work[step, each] = weights[phase + step * period, each]
-        sums = _sums(work[:length], width, margin, np.int64(3), work[length:])
+        sums = _sums(work[:length], width, margin, plain(3), work[length:])
         least = _least_variance(length) if degree else np.inf
         for step in range(length + 2 * margin):
             row = phase + step * period
@@ -51,7 +57,7 @@ def smooth(
             row = phase + step * period
             for each in range(count):
                 work[step, each] = weights[row, each] * values[row, each]
-        sums = _sums(work[:length], width, margin, np.int64(2), work[length:])
+        sums = _sums(work[:length], width, margin, plain(2), work[length:])
         for step in range(length + 2 * margin):
             row = phase + step * period
             nearest = values[phase + min(max(step - margin, 0), length - 1) * period]
@@ -71,7 +77,7 @@ def smooth(
 @routine
 def smooth_evenly(values: Floats, width: int, result: Floats) -> None:
     """Write the local lines under equal weights, which take one product instead of five."""
-    _sums(values, width, np.int64(0), np.int64(1), result)
+    _sums(values, width, plain(0), plain(1), result)
 
 
 @routine

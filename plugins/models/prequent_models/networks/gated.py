@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from flax import linen as nn
 
-from prequent_models.networks.recurrence import Pair, share
+from prequent_models.networks.recurrence import Pair, copied, share
 
 
 class Gated(nn.Module):
@@ -74,7 +74,7 @@ def _backward(
         carry: tuple[jax.Array, Pair], row: tuple[_Step, jax.Array]
     ) -> tuple[tuple[jax.Array, Pair], jax.Array]:
         d_state, (d_matrix, d_direct) = carry
-        step, d_output = jax.lax.optimization_barrier(row[0]), row[1]
+        step, d_output = copied(row[0]), row[1]
         reset, keep = jnp.hsplit(step.gates, 2)
         before, read = jnp.split(step.seen, [hidden], axis=1)
         d_state += d_output

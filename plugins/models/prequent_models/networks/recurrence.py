@@ -4,7 +4,7 @@ Automatic differentiation would keep a dozen arrays a step. This keeps three, an
 matrix product forwards and two backwards.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar, cast
 
 import jax
 import jax.numpy as jnp
@@ -12,6 +12,7 @@ import numpy as np
 from flax import linen as nn
 
 Pair: TypeAlias = tuple[jax.Array, jax.Array]
+Kept = TypeVar("Kept")
 
 
 class Recurrence(nn.Module):
@@ -50,6 +51,14 @@ def share(gate: jax.Array) -> jax.Array:
     return 0.5 + 0.5 * gate
 
 
+def copied(step: Kept) -> Kept:
+    """Have XLA copy a step out of the scanned arrays whole.
+
+    It would otherwise fuse the slice into each use, and those reads cost more than the products.
+    """
+    return cast(Kept, jax.lax.optimization_barrier(step))  # type: ignore[no-untyped-call]
+
+
 def _forward(matrix: jax.Array, inputs: jax.Array) -> tuple[Pair, tuple[jax.Array, _Step]]:
     def advance(carry: Pair, row: jax.Array) -> tuple[Pair, tuple[jax.Array, _Step]]:
         state, before = carry
@@ -74,9 +83,7 @@ def _backward(kept: tuple[jax.Array, _Step], gradients: Pair) -> Pair:
         carry: tuple[Pair, jax.Array], row: tuple[_Step, jax.Array]
     ) -> tuple[tuple[Pair, jax.Array], jax.Array]:
         (d_state, d_cell), d_matrix = carry
-        # The barrier makes XLA copy the step out whole. It would otherwise fuse the slice into
-        # each use below, and those strided reads cost more than the products.
-        step, d_output = jax.lax.optimization_barrier(row[0]), row[1]
+        step, d_output = copied(row[0]), row[1]
         admit, keep, candidate, emit = jnp.hsplit(step.gates, 4)
         squashed = jnp.tanh(share(keep) * step.cell + share(admit) * candidate)
         d_state += d_output
