@@ -95,15 +95,19 @@ def main(arguments):
         measure = getattr(importlib.import_module(JOBS[job][0]), f"{job}_{side}")()
         Path("measure.json").write_text(json.dumps(asdict(measure)))
         return
-    if not set(arguments) <= set(JOBS):
-        sys.exit(f"{__doc__}\nThe jobs: {', '.join(JOBS)}")
+    if not set(arguments) <= {*JOBS, "sweep"}:
+        sys.exit(f"{__doc__}\nThe jobs: {', '.join(JOBS)}, sweep")
     if not DATA.is_dir():
         sys.exit(f"{DATA} does not exist. Set PREQUENT_DATA to the folder of data sets.")
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
     print("Columns: time, its ratio to the first side's, the aim, peak memory, accuracy.")
     with tempfile.TemporaryDirectory() as folder:
-        for job in arguments or JOBS:
-            compare(job, Path(folder))
+        for job in arguments or [*JOBS, "sweep"]:
+            if job == "sweep":
+                print("\nsweep", flush=True)
+                subprocess.run([sys.executable, Path(__file__).with_name("sweep.py")], check=True)
+            else:
+                compare(job, Path(folder))
 
 
 if __name__ == "__main__":

@@ -152,6 +152,8 @@ class Panel:
 
     def readings_end(self) -> Ints:
         """One past each series' last target value; its start if it has none."""
+        if self.lengths.all() and not np.isnan(self.values[self.ends - 1, 0]).any():
+            return self.ends
         rows = np.where(np.isnan(self.values[:, 0]), 0, np.arange(1, len(self.values) + 1))
         return np.maximum(np.maximum.reduceat(rows, self.starts), self.starts)
 

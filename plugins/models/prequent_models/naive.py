@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.indexers import BaseIndexer
 
-from prequent import Context, Floats, Histories, HistoryModel, Model, hookimpl, ranges
+from prequent import Context, Floats, Histories, HistoryModel, Ints, Model, hookimpl, ranges
 
 
 class Naive(HistoryModel):
@@ -52,11 +52,13 @@ class Naive(HistoryModel):
         firsts = np.cumsum(sizes) - sizes
         readings = pd.Series(flat.readings[ranges(starts, sizes)])
         so_far = readings.rolling(_SinceStart(firsts.repeat(sizes)), min_periods=1).agg(self.value)
-        return so_far.to_numpy()[firsts[places] + flat.stops - flat.starts - 1]
+        return np.asarray(so_far)[firsts[places] + flat.stops - flat.starts - 1]
 
 
 class _SinceStart(BaseIndexer):
     """Each row's window starts at its `index_array`, the first row of its series."""
+
+    index_array: Ints
 
     def get_window_bounds(
         self,

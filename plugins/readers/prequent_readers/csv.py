@@ -127,9 +127,8 @@ class Csv(Reader):
 def _count(content: bytes, byte: int) -> int:
     """Five times as fast as `bytes.count`."""
     every = np.frombuffer(content, np.uint8)
-    return sum(
-        np.count_nonzero(every[at : at + _HEAD] == byte) for at in range(0, len(every), _HEAD)
-    )
+    parts = (every[at : at + _HEAD] for at in range(0, len(every), _HEAD))
+    return sum(int(np.count_nonzero(part == byte)) for part in parts)
 
 
 def _kinds(content: bytes, separator: str, keys: list[str]) -> dict[str, pa.DataType]:

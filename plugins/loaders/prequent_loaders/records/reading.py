@@ -183,11 +183,12 @@ def read_records(cells: Cells, data: Data, layout: Layout | None, notes: list[st
         note_lookalikes(name, texts, notes)
     # Each array is replaced in turn, so that a long table is never held twice.
     if (series[1:] < series[:-1]).any():
-        rows = _sort(series, len(names))
-        times = replace(times, values=times.values[rows])
+        order = _sort(series, len(names))
+        times = replace(times, values=times.values[order])
         for name in measures.columns:
-            measures.columns[name] = measures.columns[name][rows]
-        rows = rows.astype(np.int32)
+            measures.columns[name] = measures.columns[name][order]
+        rows = order.astype(np.int32)
+        del order
     else:
         rows = np.arange(len(series), dtype=np.int32)
     records = Records(
