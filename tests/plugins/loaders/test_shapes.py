@@ -42,6 +42,7 @@ def test_dates_across_read_as_the_long_table_does(loaded, style):
         (pd.date_range("2024-01-13", periods=48, freq="h"), {"Date": "%F"}, "H%H"),
         (pd.date_range("2024-01-01", "2024-03-31"), {"year": "%Y", "month": "%m"}, "d%d"),
         (MONTHS, {"Jahr": "%Y"}, "%B"),
+        (MONTHS, {"YEAR": "%Y.0"}, "%b"),
     ],
 )
 def test_the_names_across_complete_each_row_s_stamp(loaded, times, rows, across):

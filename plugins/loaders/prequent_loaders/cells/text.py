@@ -101,8 +101,10 @@ def label(cell: object) -> str:
 
 
 def texts_of(column: Column) -> Column:
+    """A year that was saved as `1950.0` is 1950."""
     codes, cells = distinct(column)
-    return pd.Series(pd.array([text(cell) for cell in cells], dtype=str)[codes])
+    texts = [text(cell).removesuffix(".0") for cell in cells]
+    return pd.Series(pd.array(texts, dtype=str)[codes])
 
 
 def labels(column: Column, plain_spaces: bool = True) -> tuple[Ints, tuple[str, ...]]:

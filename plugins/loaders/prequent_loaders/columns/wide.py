@@ -144,7 +144,7 @@ def _times(
 
 
 def _are_years(texts: list[str]) -> bool:
-    return 2 * sum(bool(re.fullmatch(r"[12]\d{3}", each)) for each in texts) > len(texts)
+    return 2 * sum(bool(re.fullmatch(r"[12]\d{3}(\.0)?", each)) for each in texts) > len(texts)
 
 
 def _names(table: dict[str, Column], rows: Ints) -> str | None:
