@@ -33,6 +33,9 @@ JOBS = {
     "tuning": ("tuning", {"prequent": None, "xgboost": 1 / 1.2}),
     "demo": ("startup", {"prequent": None, "statsmodels": 1 / 5}),
     "import": ("startup", {"prequent": None, "pandas": 1 / 1.5}),
+    "shops": ("oneline", {"prequent": None, "statsmodels": 1 / 40}),
+    # 12 seconds, on a machine where that import takes 2.2.
+    "sensor": ("oneline", {"prequent": None, "statsmodels": 2.2 / 12}),
     "warm": ("networks", {"prequent": None, "darts": 2}),
     "lstm": ("networks", {"prequent": None, "torch": 1.3, "darts": None}),
     "gru": ("networks", {"prequent": None, "darts": 1}),
