@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterator
 from functools import cache, partial
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 import xgboost
@@ -27,6 +27,9 @@ _PATIENCE = 5
 _LEAF_FOR_QUANTILES = 20
 # In UBJSON, the key `version` and a list of three one-byte numbers.
 _VERSION = re.compile(rb"\x07version\[#L\0{7}\x03[iU](.)[iU](.)[iU](.)", re.DOTALL)
+
+Edges: TypeAlias = np.ndarray | xgboost.QuantileDMatrix | None
+"""What places the bins: some rows, rows that are binned already, or else the inputs themselves."""
 
 
 class XGBoost(QuantileLearner):
@@ -114,12 +117,17 @@ class XGBoost(QuantileLearner):
             "reg:tweedie": {"tweedie_variance_power": self.tweedie_variance_power},
         }.get(options["objective"], {})
 
-        def train(inputs: np.ndarray, target: Floats) -> xgboost.Booster:
+        def train(inputs: np.ndarray, edges: Edges, target: Floats) -> xgboost.Booster:
             *_, booster = self._rounds(options | own, inputs, edges, target, context)
             return _finished(booster)
 
         def learn(rows: Mask | slice) -> list[xgboost.Booster | float]:
-            return fit_each(targets[rows], context, partial(train, inputs[rows]))
+            shared: Edges = edges
+            some = inputs[rows]
+            if edges is None and self.tree_method == "hist" and examples.outputs > 2:
+                # Finding the edges takes most of the binning, and they are alike for all outputs.
+                shared = xgboost.QuantileDMatrix(some, max_bin=options["max_bin"], nthread=1)
+            return fit_each(targets[rows], context, partial(train, some, shared))
 
         boosters = learn(slice(None))
         if not (probabilities := self.probabilities(context.task)):
@@ -172,7 +180,7 @@ class XGBoost(QuantileLearner):
         self,
         options: dict[str, Any],
         inputs: np.ndarray,
-        edges: np.ndarray | None,
+        edges: Edges,
         target: Floats,
         context: Context,
     ) -> Iterator[xgboost.Booster]:
@@ -182,7 +190,9 @@ class XGBoost(QuantileLearner):
             rows: xgboost.DMatrix
             if options["tree_method"] == "hist":
                 bin_ = partial(xgboost.QuantileDMatrix, max_bin=options["max_bin"], nthread=threads)
-                rows = bin_(inputs, target, ref=None if edges is None else bin_(edges))
+                rows = bin_(
+                    inputs, target, ref=bin_(edges) if isinstance(edges, np.ndarray) else edges
+                )
             else:
                 rows = xgboost.DMatrix(inputs, target, nthread=threads)
             booster = xgboost.Booster(options | {"nthread": threads}, [rows])
