@@ -9,6 +9,7 @@ times larger, beside a peer or the bare library call. Times are CPU seconds. The
 """
 
 import compileall
+import gc
 import importlib.util
 import os
 import sys
@@ -77,6 +78,7 @@ def sweep(kind, name, processes):
         sizes = sizes[:1] if name in sweep_doors.WITHOUT_DATA else (1000, 1000 * GROWTH)
     else:
         measure(name, "panel", small, False)  # Imports and compiles.
+        gc.freeze()  # Or some call would pay for a search through all the peers' objects.
     for shape in ["panel"] if kind == "command" else SHAPES:
         found = [measure(name, shape, rows, processes and shape == "panel") for rows in sizes]
         for door in found[0]:

@@ -52,7 +52,7 @@ class Naive(HistoryModel):
         firsts = np.cumsum(sizes) - sizes
         readings = pd.Series(flat.readings[ranges(starts, sizes)])
         so_far = readings.rolling(_SinceStart(firsts.repeat(sizes)), min_periods=1).agg(self.value)
-        return np.asarray(so_far)[firsts[places] + flat.stops - flat.starts - 1]
+        return np.asarray(so_far.iloc[firsts[places] + flat.stops - flat.starts - 1])
 
 
 class _SinceStart(BaseIndexer):
