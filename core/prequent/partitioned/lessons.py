@@ -30,7 +30,7 @@ from prequent.partitioned.outline import Outline
 from prequent.partitioned.spreading import spread
 from prequent.spec.forecaster import Forecaster
 from prequent.stages.build import build
-from prequent.stages.series import OrNaive, Pooled
+from prequent.stages.series import Batched, OrNaive, Pooled, for_histories
 from prequent.stages.stage import Wrapper, descend, having, leaf_of, own, with_leaf
 from prequent.stages.windowed import Windowed
 
@@ -66,11 +66,13 @@ def taught(
     """`cohorts` are the `sample`'s, and `about` says all that they and `laid` follow from."""
     interval = interval_of(spec, context.task, context.registry)
     specs = tuned_by_cohort(spec, sample, cohorts, context, inner_backtest)
-    models = [build(each, context.task, context.registry) for each in specs]
+    models = [_built(each, context) for each in specs]
     folds = [(each, fold) for each, cohort in zip(models, cohorts, strict=True) for fold in cohort]
 
     def fit(item: tuple[Pooled, Fold]) -> Member:
         model, fold = item
+        if isinstance(model, Batched) and fold.own.any():
+            model = model.but(like=for_histories(Histories.first(sample, fold.own, context)))
         if type(model) is not Pooled:
             return Member(or_naive(model, sample, fold, context), {})
         quiet = context.telling(lambda event: fold is cohorts[-1][0] or type(event) is not Epoch)
@@ -102,6 +104,14 @@ def added(fit: Member, panel: Panel, fold: Fold, context: Context) -> list[State
     """What these series add to a fit, if any of them has steps to train on."""
     lengths = fold.pooled if None in fit.state else fold.own
     return [own(fit, Histories.first(panel, lengths, context))] if lengths.any() else []
+
+
+def _built(spec: Forecaster, context: Context) -> Pooled:
+    model = build(spec, context.task, context.registry)
+    if type(model) is Pooled and getattr(leaf_of(model).model.plugin, "batched", False):
+        # Even if pooled, it knows only the series that it was fitted on.
+        return _built(spec.model_copy(update={"pool": False}), context)
+    return model
 
 
 def _sums_up(model: Pooled) -> bool:

@@ -1,7 +1,9 @@
 """Doing the same work on each partition, on threads or on a cluster."""
 
+import re
 import threading
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,6 +17,8 @@ from prequent.work.cluster import Shared
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
+
+_PARTICULARS = re.compile(r": '.*|('[^']*')|\b[\d,]+\b(?!%)")
 
 
 class Spreading(TypedDict, total=False):
@@ -53,6 +57,7 @@ def spread(
     """
     alone = replace(context, workers=context.workers.alone(), emit=ignore, sample=None)
     shared, done = _Work(work, replace(alone, cluster=None, store=None)), count(1)
+    notes: list[list[Note]] = [[] for _ in items]
 
     def made(item: Item, own: Context) -> Value:
         value: Value
@@ -61,21 +66,38 @@ def spread(
         else:
             value, events = shared.on(item)
         for event in events:
-            if isinstance(event, Note):
-                event = replace(event, text=f"In one partition: {event.text}")
             own.emit(event)
         return value
 
     def job(place: int) -> Value:
-        make = partial(made, items[place])
-        value = context.kept(about[place], make) if about else make(context)
+        def hear(event: Event) -> None:
+            notes[place].append(event) if isinstance(event, Note) else context.emit(event)
+
+        make, own = partial(made, items[place]), replace(context, emit=hear)
+        value = own.kept(about[place], make) if about else make(own)
         if on_job:
             on_job()
         elif len(items) > 1:
             context.emit(Progress(context.forecaster, next(done), len(items)))
         return value
 
-    return context.map(job, range(len(items)))
+    values = context.map(job, range(len(items)))
+    for note in _merged(notes):
+        context.emit(note)
+    return values
+
+
+def _merged(notes: Sequence[Sequence[Note]]) -> Iterator[Note]:
+    """Each partition's notes. One stands for those of others that differ in counts and lists."""
+    kinds: dict[tuple[str, int], list[Note]] = {}
+    for own in notes:
+        seen = Counter[str]()
+        for note in dict.fromkeys(own):
+            seen[kind := _PARTICULARS.sub(r"\1", note.text)] += 1
+            kinds.setdefault((kind, seen[kind]), []).append(note)
+    for first, *others in kinds.values():
+        also = f", and likewise in {len(others):,} more" * bool(others)
+        yield replace(first, text=f"In one partition{also}: {first.text}")
 
 
 def spread_for_loader(

@@ -13,7 +13,7 @@ from prequent.contracts.histories import Histories
 from prequent.contracts.model import Member
 from prequent.contracts.plugin import State, Task
 from prequent.errors import Failure, InputError, PluginError
-from prequent.stages.stage import Stage, having, own
+from prequent.stages.stage import Stage, fitted_leaf, having, own
 
 Members = dict[str | None, Member | Failure]
 """By series, its fit or why it has none. Under None stands the one for any series."""
@@ -29,10 +29,13 @@ class Pooled(Stage):
 
     def fit(self, histories: Histories, context: Context) -> Members:
         try:
-            return {None: _fitted(self.inner, histories)}
+            return {None: Member.fit(self.inner, histories.facing(self.task_for(histories)))}
         except InputError as error:
             # One fold may have too little to train on while the folds of later series have enough.
             return {None: error}
+
+    def task_for(self, histories: Histories) -> Task:
+        return for_histories(histories)
 
     def predict(self, state: Members, histories: Histories) -> Forecast:
         if None in state:
@@ -68,7 +71,8 @@ class PerSeries(Pooled):
             # A lone series is called after the target, and needs no label on its loss curve.
             named = context if name == context.task.target else context.within(name)
             try:
-                members[name] = _fitted(self.inner, replace(alone, context=named))
+                alone = replace(alone, context=named).facing(for_histories(alone))
+                members[name] = Member.fit(self.inner, alone)
             except (InputError, PluginError) as error:
                 members[name] = error
         return members
@@ -77,8 +81,21 @@ class PerSeries(Pooled):
 class Batched(Pooled):
     """A fit for each series, all made in one call to a model that keeps them apart itself."""
 
+    like: Task | None = None
+    """The sample's task. A partition's fit is set up by it, however long its own series are."""
+
     def fit(self, histories: Histories, context: Context) -> Members:
         return dict.fromkeys(histories.series, super().fit(histories, context)[None])
+
+    def own(self, state: Members, histories: Histories) -> State:
+        like = fitted_leaf(fit).task if (fit := only_fit(state)) else self.like
+        return self.but(like=like).fit(histories, histories.context)
+
+    def task_for(self, histories: Histories) -> Task:
+        task = for_histories(histories)
+        if not (like := self.like):
+            return task
+        return replace(task, length=like.length, longest=max(task.longest, like.longest))
 
 
 class OrNaive(Stage):
@@ -124,10 +141,6 @@ def only_fit(state: State) -> Member | None:
     """The forecaster's fit, if it has just one."""
     members = {each for each in state.values() if isinstance(each, Member)}
     return members.pop() if len(members) == 1 else None
-
-
-def _fitted(model: Stage, histories: Histories) -> Member:
-    return Member.fit(model, histories.facing(for_histories(histories)))
 
 
 def _attempt(member: Member | Failure | None, histories: Histories) -> Forecast:

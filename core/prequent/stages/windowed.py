@@ -22,7 +22,13 @@ from prequent.panel import Panel, ranges
 from prequent.stages.stage import Leaf, checked
 from prequent.windows.components import Components
 from prequent.windows.design import Design
-from prequent.windows.examples import LazyExamples, fit_standards, spaced, training_origins
+from prequent.windows.examples import (
+    FEWEST_ISSUES,
+    LazyExamples,
+    fit_standards,
+    spaced,
+    training_origins,
+)
 from prequent.windows.inputs import Batch, Inputs, Learned
 from prequent.windows.level import returns_to_mean
 from prequent.windows.scales import Scales
@@ -158,15 +164,15 @@ class Windowed(Leaf):
         return type(self.model.plugin).fit is SummingModel.fit
 
     def sums(self, state: State, histories: Histories) -> list[State]:
-        """For each output in turn, what the model needs of these series. None without rows."""
+        """For each output in turn, these series' rows, and what the model needs of them."""
         inputs, found = self._inputs(state[0], histories), []
         for output in chain.from_iterable(state[1]):
-            origins = training_origins(inputs, histories.spans, output.steps)
+            origins = training_origins(inputs, histories.spans, output.steps, 0)
             about = (output.steps, self._earlier(output.steps), output.component, output.standards)
             examples = LazyExamples(inputs, origins, *about, histories.context)
             with self.model.blamed():
                 model = cast(SummingModel, self.model.plugin)
-                found.append(model.sums(examples) if len(origins) else None)
+                found.append((len(origins), model.sums(examples) if len(origins) else None))
         return found
 
     def solved(self, state: State, sums: Sequence[Sequence[State]]) -> State:
@@ -174,9 +180,11 @@ class Windowed(Leaf):
         by_output, model = zip(*sums, strict=True), cast(SummingModel, self.model.plugin)
 
         def solved(output: Output) -> Output:
-            given = [each for each in next(by_output) if each is not None]
+            counts, given = zip(*next(by_output), strict=True)
+            if self.task.issue and sum(counts) < FEWEST_ISSUES:
+                return output  # The sample's fit has learned from the other times too.
             with self.model.blamed():
-                return replace(output, state=model.solved(given))
+                return replace(output, state=model.solved(list(compress(given, counts))))
 
         return state[0], [list(map(solved, head)) for head in state[1]]
 

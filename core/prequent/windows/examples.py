@@ -16,11 +16,16 @@ from prequent.windows.standard import Standard, Standards
 MAX_NUMBERS = 40_000_000
 _INPUT_SAMPLE = 1024
 _TARGET_SAMPLE = 2**18
-_FEWEST_ISSUES = 50
+FEWEST_ISSUES = 50
 
 
-def training_origins(inputs: Inputs, lengths: Ints, steps: Sequence[int]) -> Ints:
-    """Origins with a full history whose targets are real readings in the first `lengths` steps."""
+def training_origins(
+    inputs: Inputs, lengths: Ints, steps: Sequence[int], fewest: int = FEWEST_ISSUES
+) -> Ints:
+    """Origins with a full history whose targets are real readings in the first `lengths` steps.
+
+    They keep to the issue time, if that leaves the `fewest`.
+    """
     panel, depth = inputs.panel, inputs.depth
     counts = np.maximum(lengths - (depth - 1) - max(steps), 0)
     origins = ranges(panel.starts + depth - 1, counts)
@@ -37,7 +42,7 @@ def training_origins(inputs: Inputs, lengths: Ints, steps: Sequence[int]) -> Int
     if panel.issue and not inputs.design.fed:
         # At one time of day, each input and each step always means the same hour.
         issued = np.intersect1d(origins, panel.issues, assume_unique=True)
-        return issued if len(issued) >= _FEWEST_ISSUES else origins
+        return issued if len(issued) >= fewest else origins
     return origins
 
 

@@ -77,9 +77,7 @@ CASES = {
 @pytest.mark.parametrize("ragged", [False, True])
 @pytest.mark.parametrize("case", CASES)
 def test_the_findings_are_those_of_a_run_in_memory(tmp_path, case, ragged):
-    # Training keeps to the issue days only where there are enough of them in a partition.
-    frame = sales(*(24, 400) if "issue" in case else (), ragged=ragged)
-    assert_same_findings(*both(tmp_path, frame, **CASES[case]))
+    assert_same_findings(*both(tmp_path, sales(ragged=ragged), **CASES[case]))
 
 
 def test_a_series_that_fails_is_counted_and_named_as_in_memory(tmp_path):
@@ -188,3 +186,29 @@ def test_a_test_span_that_fits_no_series_is_refused(tmp_path, test, problem):
     data = KEYS | {"path": stored(sales(), tmp_path / "sales")}
     with pytest.raises(InputError, match=problem):
         prequent.backtest(Run(data=data, horizon=7, forecasters=EXACT, backtest={"test": test}))
+
+
+@pytest.mark.parametrize(
+    "forecaster",
+    [
+        {"model": "theta", "decomposer": "stl"},
+        {"model": {"name": "ensemble", "members": [{"model": "theta", "decomposer": "stl"}]}},
+        {"model": "theta", "pool": True},
+    ],
+)
+def test_a_model_of_each_series_does_not_depend_on_what_shares_its_partition(tmp_path, forecaster):
+    frame = sales()
+    new = frame[frame["day"] >= "2024-05-01"].assign(store="new")
+    frame = pd.concat([frame, *(new.assign(id=prefix + new["id"]) for prefix in "tu")])
+    keys = {"forecasters": {"f": forecaster}, "backtest": {"test": 7}}
+    assert_same_findings(*both(tmp_path, frame, **keys))
+
+
+def test_a_note_that_many_partitions_have_is_told_once_with_their_number(tmp_path):
+    frame = sales(120)
+    frame = frame[(frame["id"].str[-1] != "7") | (frame["day"] > "2024-05-15")]
+    parted, _ = both(tmp_path, frame, backtest={"test": 7})
+    (note,) = (each.text for each in parted.notes if "New series" in each.text)
+    files = map(pd.read_parquet, parted.files["series_scores"])
+    count = sum(((f["forecaster"] == "ridge") & (f["series"].str[-1] == "7")).any() for f in files)
+    assert note.startswith(f"In one partition, and likewise in {count - 1} more: ")
