@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from prequent import Floats, Ints
-from prequent_models.stepwise.kernels import recent_error
+from prequent_models.stepwise.kernels import recent_error, shares_by_error
 from prequent_models.stepwise.regression import Regression
 from prequent_models.stepwise.running import Rule, Running, Season, or_zero
 
@@ -35,17 +35,13 @@ class Guess:
             naive = running.mean(np.abs(values - running.before(self._last, ahead)), rate)
             errors = np.empty((len(self._rules), len(values)))
             for into, rule in zip(errors, self._rules, strict=True):
-                into[:] = recent_error(
-                    values - rule.made(running, ahead), naive, running.ages, rate
-                )
+                recent_error(values, rule.made(running, ahead), naive, running.ages, rate, into)
             least = errors.min(axis=0)
-            weights = np.divide(least, errors, out=np.ones(errors.shape), where=errors > 0)
-            for _ in range(3):
-                weights *= weights
-            self._weights.append(weights / weights.sum(axis=0))
+            shares_by_error(errors, least)
+            self._weights.append(errors)
             self.errors.append(or_zero(least))
-        cycles = np.array([each.cycle for each in self._rules])
-        self.shares = [self._weights[1][cycles == each.cycle].sum(axis=0) for each in seasons]
+        cycles = np.array([each.cycle for each in self._rules])[:, None]
+        self.shares = [self._weights[1].sum(0, where=cycles == each.cycle) for each in seasons]
         """For each season, the weight of its rules in the far guess."""
 
     def at(self, origins: Ints, steps: Ints) -> list[Floats]:

@@ -26,20 +26,22 @@ def smoothed(values: Floats, ages: Ints, rate: float, lag: int) -> Floats:
 
 
 @kernel
-def recent_error(misses: Floats, usual: Floats, ages: Ints, rate: float) -> Floats:
-    """The smoothed size of a rule's misses. While they are few, it is drawn to the `usual` one."""
-    errors, mean, count = np.empty(len(misses)), 0.0, 0
-    for row in range(len(misses)):
+def recent_error(
+    values: Floats, made: Floats, usual: Floats, ages: Ints, rate: float, errors: Floats
+) -> None:
+    """Write the smoothed size of a rule's misses, drawn to the `usual` one while they are few."""
+    mean, count = 0.0, 0
+    for row in range(len(values)):
         if ages[row] == 0:
             mean, count = 0.0, 0
-        if not np.isnan(misses[row]):
+        miss = abs(values[row] - made[row])
+        if not np.isnan(miss):
             count += 1
-            mean += max(rate, 1 / count) * (abs(misses[row]) - mean)
+            mean += max(rate, 1 / count) * (miss - mean)
         errors[row] = mean
         if count < 100:
             doubt = (1 - count / 100) * 4 / (4 + count)
             errors[row] = max(mean, doubt * usual[row] / 2) ** (1 - doubt) * usual[row] ** doubt
-    return errors
 
 
 @kernel
@@ -61,3 +63,25 @@ def settled(inputs: Floats) -> Floats:
         value = 0.0 if np.isnan(inputs[row]) else min(max(inputs[row], -8.0), 8.0)
         inputs[row] = np.rint(value * 1e5) / 1e5
     return inputs
+
+
+@kernel
+def shifted_sum(total: Floats, values: Floats, factor: int, lag: int, ages: Ints) -> None:
+    """Add `factor` times the value `lag` rows before, which is NaN before a series' start."""
+    total[:lag] = np.nan
+    earlier, later, old = values[: max(len(values) - lag, 0)], total[lag:], ages[lag:]
+    for row in range(len(later)):
+        later[row] += factor * earlier[row] if old[row] >= lag else np.nan
+
+
+@kernel
+def shares_by_error(errors: Floats, least: Floats) -> None:
+    """Replace `(rules, rows)` errors with weights that fall with their eighth power."""
+    totals = np.zeros(len(least))
+    for own in errors:
+        for row in range(len(own)):
+            own[row] = (least[row] / own[row] if own[row] > 0 else 1.0) ** 8
+            totals[row] += own[row]
+    for own in errors:
+        for row in range(len(own)):
+            own[row] /= totals[row]

@@ -42,7 +42,11 @@ def fit(
     most = int(np.clip(_MOST_EPOCHS * sample.readings // _BATCH, 100, _MOST_STEPS))
     least, step, waited = np.inf, 0, 0
     while step < most and waited < _PATIENCE:
-        step, waited = min(step + max(16, step // 3), most), waited + 1
+        step = min(step + max(16, step // 3), most)
+        # Nothing is learned by heart before the readings have each been seen about once.
+        if step < min(sample.readings // _BATCH, _SETTLED * 2 // 3, most):
+            continue
+        waited += 1
         found = np.concatenate(context.map(partial(_Network.learn, until=step), networks))
         context.checkpoint()
         loss = (weights @ pinballs(targets, found[:, :-1].astype(np.float64))).sum()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from prequent import Floats, Ints, Mask, Panel
-from prequent_models.stepwise.kernels import smoothed
+from prequent_models.stepwise.kernels import shifted_sum, smoothed
 
 RATES = (1.0, 0.5, 0.2, 0.06, 0.015)
 
@@ -81,6 +81,8 @@ class Rule(NamedTuple):
             (self.pattern, back, 1),
             (self.rise, lead, back // self.cycle),
         )
-        return np.asarray(
-            sum(k * running.before(each, lag) for each, lag, k in parts if each is not None)
-        )
+        total = np.zeros(len(running.ages))
+        for values, lag, factor in parts:
+            if values is not None:
+                shifted_sum(total, values, factor, lag, running.ages)
+        return total
