@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -158,7 +158,11 @@ def _put_run(folder: Path, files: Mapping[str, Write | Path], described: Mapping
     with locked(folder):
         staged, ledger = stage(folder, {**files, MANIFEST: as_text(text + "\n")}), Ledger(folder)
         _check_way(folder, ledger, staged)
-        swap(folder, ledger, _retired(folder, ledger, files) | staged)
+        swap(folder, ledger, (retired := _retired(folder, ledger, files)) | staged)
+        # An empty folder would be read as an empty table.
+        for table in {Path(name).parent for name in retired.values() if "/" in name}:
+            with suppress(OSError):
+                os.removedirs(folder / table)
 
 
 def _retired(folder: Path, ledger: Ledger, files: Collection[str]) -> dict[str, str]:
@@ -178,7 +182,14 @@ def _retired(folder: Path, ledger: Ledger, files: Collection[str]) -> dict[str, 
         return (usable and free) or not os.path.lexists(place)
 
     earlier = next(filter(has_room, _numbered(folder / "earlier")))
-    return surplus | {f"{earlier.name}/{name}": name for name in stale}
+    moved = {f"{earlier.name}/{name}": name for name in stale}
+    # So do those of a table that is replaced there.
+    for table in {name.partition("/")[0] for name in stale if "/" in name}:
+        older = (each.relative_to(folder).as_posix() for each in (earlier / table).rglob("part-*"))
+        surplus |= {
+            discarded(name): name for name in older if name not in moved and ledger.wrote(name)
+        }
+    return surplus | moved
 
 
 def _refuse_foreign(

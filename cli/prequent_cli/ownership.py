@@ -23,7 +23,8 @@ FORECAST = re.compile(rb"(target,)?forecaster,series,(.+,)?step,time,forecast" +
 ANSWERS = re.compile(rb"(target,)?forecaster,series,(.+,)?question,forecast" + _SPREAD)
 AUDIT = re.compile(rb"(target,)?forecaster,check,passed,detail\n")
 _RESULT = re.compile(
-    _SAVED + rb"|(target,)?(forecaster,|model,metric,step,)|date,co2\n|<!doctype html>", re.DOTALL
+    _SAVED + rb"|(target,)?(forecaster,|model,metric,step,)|date,co2\n|<!doctype html>|PAR1",
+    re.DOTALL,
 )
 _COPY_SECONDS = 0.25
 """How long after `run.json` its files may be dated, as they are in a copy of their folder."""

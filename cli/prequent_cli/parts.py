@@ -1,7 +1,7 @@
 """The Parquet files that jobs write of a table beyond memory, and their places in `--out`."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
@@ -24,6 +24,15 @@ def placed(data: Data, target: str, files: Mapping[str, Sequence[Path]]) -> dict
         for table, paths in files.items()
         for number, path in enumerate(paths)
     }
+
+
+def in_the_way(out: Path, names: Iterable[str]) -> list[str]:
+    """What may be written, or be read as one table with it, in place of these CSV files."""
+    found = []
+    for table in (name.removesuffix(".csv") for name in names):
+        there = (each.relative_to(out).as_posix() for each in (out / table).rglob("part-*"))
+        found += filter(PART.fullmatch, (f"{table}/part-00000.parquet", *there))
+    return found
 
 
 def rows_of(series: Sequence[str], paths: Sequence[Path]) -> pd.DataFrame:

@@ -115,6 +115,8 @@ def carry_out(
             study.check()
             if live:
                 _check_future(study)
+            if any(each.is_dir() for each in data_files(study.run)):
+                names += parts.in_the_way(out, names)
             clear_way(out, [*names, *extra(study.run, out)])
             until_written.enter_context(deferred(cancel))
             study = until_written.enter_context(study.observed())
@@ -204,15 +206,13 @@ def _conclude(
     with findings.attempting("saved result"):
         result.save(saved := io.BytesIO())
         files["result.prequent"] = lambda file: file.write(saved.getbuffer())
-    described, where, written = _manifest(findings, verdict, versions), [], {}
+    described, where, written, folder = _manifest(findings, verdict, versions), [], {}, out
     try:
-        placed = write_results(
-            out, lambda folder: {**files, **extra(result.run, folder)}, described
-        )
+        placed = write_results(out, lambda place: {**files, **extra(result.run, place)}, described)
     except PrequentError as failure:
         findings.fail(str(failure))
     else:
-        written = {name: placed.folder / name for name in files}
+        written, folder = {name: placed.folder / name for name in files}, placed.folder
         report = f": open {placed.folder / 'report.html'}" if "report.html" in files else "."
         if tables := dict.fromkeys(name.split("/")[0] for name in files if "/" in name):
             folders = ", ".join(str(placed.folder / each) for each in tables)
@@ -227,7 +227,7 @@ def _conclude(
     if published is not None and own.recipe:
         summary.show_frame(f"Beside {own.recipe.citation}", published)
     if own.partitioned and forecast is not None:
-        say(f"Below are a few series. All are in {out / 'forecast'}.")
+        say("Below are a few series." + f" All are in {folder / 'forecast'}." * bool(written))
     if forecast is not None:
         summary.show_forecast(forecast)
     if findings.answers is not None:

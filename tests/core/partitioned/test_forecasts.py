@@ -2,12 +2,14 @@
 
 import io
 import json
+import shutil
 
 import pandas as pd
 import pytest
 
 import prequent
 from prequent import InputError, Progress, Run
+from prequent_cli import running
 from prequent_cli.main import main
 from stores import KEYS, sales, stored
 
@@ -74,12 +76,12 @@ def test_a_resumed_run_redoes_no_partition_unless_the_data_has_changed(tmp_path)
 
 @pytest.fixture
 def command(capsys, monkeypatch):
-    def run(*arguments):
+    def run(*arguments, code=0):
         monkeypatch.setattr("sys.argv", ["prequent", *map(str, arguments)])
         with pytest.raises(SystemExit) as stopped:
             main()
         said = capsys.readouterr()
-        assert not stopped.value.code, said.err
+        assert (stopped.value.code or 0) == code, said.err
         return said.out + said.err
 
     return run
@@ -119,3 +121,31 @@ def test_several_targets_share_the_folders(tmp_path, command):
     command("run", file, "--out", tmp_path / "out")
     counts = pd.read_parquet(tmp_path / "out" / "forecast")["target"].value_counts()
     assert counts.to_dict() == {"y": 48 * 7, "price": 48 * 7}
+
+
+def test_runs_that_are_large_and_small_in_turn_leave_each_table_whole_or_absent(tmp_path, command):
+    out, small = tmp_path / "out", run_file(tmp_path, sales(3), "small")
+    for count in (48, 30):
+        command("run", run_file(tmp_path, sales(count), f"large{count}"), "--out", out)
+        shutil.rmtree(out / ".prequent-files") if count == 48 else None  # As a copy may lack it.
+        command("run", small, "--out", out)
+        assert len(pd.read_parquet(out / "earlier" / "forecast")) == count * 7
+        assert not (out / "forecast").exists()
+
+
+@pytest.mark.parametrize("name", ["forecast", "backtest/part-00099.parquet"])
+def test_ones_own_file_where_a_large_table_goes_is_refused_before_training(tmp_path, command, name):
+    (own := tmp_path / "out" / name).parent.mkdir(parents=True)
+    own.write_text("mine")
+    said = command("run", run_file(tmp_path, sales(), "large"), "--out", tmp_path / "out", code=2)
+    assert str(own) in said
+    assert own.read_text() == "mine"
+
+
+def test_a_run_that_is_put_aside_says_where_its_forecast_is(tmp_path, command, monkeypatch):
+    out, judge = tmp_path / "out", running.judge
+    monkeypatch.setattr(
+        running, "judge", lambda found: (out / "scores.csv").touch() or judge(found)
+    )
+    said = command("run", run_file(tmp_path, sales(), "large"), "--out", out, code=1)
+    assert f"All are in {out / 'unplaced' / 'forecast'}." in said
