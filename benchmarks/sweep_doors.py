@@ -46,9 +46,9 @@ WITHOUT_DATA = ("demo", "init", "plugins", "schema", "new-plugin", "check")
 
 
 def timed(work):
-    """What `work` returns, and the least time of up to five calls within a tenth of a second."""
+    """What `work` returns, and the least time of up to five calls: the longer, the fewer."""
     times = []
-    while len(times) < 5 and sum(times) < 0.1:
+    while len(times) < 5 and sum(times) < (0.1 if times[1:] else 0.35):
         started = time.process_time()
         answer = work()
         times.append(time.process_time() - started)
