@@ -226,7 +226,7 @@ def _conclude(
         summary.show_scores(own, verdict.of(target), named=own is not result)
     if published is not None and own.recipe:
         summary.show_frame(f"Beside {own.recipe.citation}", published)
-    if own.partitioned and forecast is not None:
+    if any(name.startswith("forecast/") for name in files):
         say("Below are a few series." + f" All are in {folder / 'forecast'}." * bool(written))
     if forecast is not None:
         summary.show_forecast(forecast)
@@ -257,10 +257,15 @@ def _tables(
     files: dict[str, Write | Path] = {}
     for target, own in results.items():
         files |= parts.placed(run.data, target, own.files)
-    if not files:
-        files["backtest.csv"] = lambda file: as_csv(result.forecast_chunks())(file)
-        tables["backtest_answers.csv"] = result.answers if run.questions else None
-        tables["series_scores.csv"] = result.series_scores if panel else None
+    if held := {target: own for target, own in results.items() if not own.partitioned}:
+        files["backtest.csv"] = lambda file: as_csv(
+            stacked(run.data, {t: each}) for t, r in held.items() for each in r.forecast_chunks()
+        )(file)
+        if run.questions:
+            tables[ANSWERED[0]] = stacked(run.data, {t: r.answers for t, r in held.items()})
+        if panel:
+            by_series = {target: own.series_scores for target, own in held.items()}
+            tables["series_scores.csv"] = stacked(run.data, by_series)
     return files | {name: as_csv(table) for name, table in tables.items() if table is not None}
 
 

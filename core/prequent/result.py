@@ -215,6 +215,10 @@ class Result:
     @lazy
     def level_scores(self) -> pd.DataFrame:
         """`forecaster, level, metric, value, n, lookahead, fallback`, over all steps."""
+        if self.partitioned:
+            table = self.scores[self.scores["step"] == "all"].drop(columns="step")
+            table.insert(1, "level", self.levels[0])
+            return table.reset_index(drop=True)
         if self.run.seeds:
             return self._over_seeds(lambda one: one.level_scores)
         levels = self.series_levels.to_numpy()[self._panel.series_of(self._origins)]

@@ -184,7 +184,8 @@ def _series(view: View, series: str | None) -> str:
 def _tested(view: View, series: str | None) -> str:
     series = _series(view, series)
     if series not in view.tested:
-        raise InputError(f"The series {series!r} was not tested. {suggest(series, view.tested)}")
+        why = "is not in the result's sample" if view.result.partitioned else "was not tested"
+        raise InputError(f"The series {series!r} {why}. {suggest(series, view.tested)}")
     return series
 
 

@@ -88,6 +88,8 @@ class Outline:
     ticks: Floats
     """Every instant at which some series has a step, rising."""
     drawn: Sequence[str]
+    tested: Sequence[str]
+    """The longest series, and the one with the latest origin. Any test span holds one of them."""
     sample: Panel
     """The series that were `drawn`, with the earliest, the latest and the longest, and the first
     in which each category occurs."""
@@ -110,15 +112,19 @@ class Outline:
         edges = np.cumsum([0, *(len(each.names) for each in surveys)])
         times, owners = np.stack([each.marked for each in surveys], axis=1)
         marks = np.take_along_axis(owners + edges[:-1, None], times.argmin(axis=0)[None], 0)[0]
-        needed = (begun.argmin(), lengths.argmax(), ended.argmax(), *marks.astype(np.int64))
+        tested = (
+            lengths.argmax(),
+            np.lexsort((lengths, ended, lengths > context.task.horizon))[-1],
+        )
+        needed = (begun.argmin(), ended.argmax(), *tested, *marks.astype(np.int64))
         wanted, digests = {*drawn, *(names[each] for each in needed)}, [s.digest for s in surveys]
         items = [
             (load, sorted(wanted & {*s.names})) for load, s in zip(loads, surveys, strict=True)
         ]
         items = [item for item in items if item[1]]
         sample = Panel.joined(spread(context, _some, items, [(_some, each) for each in items]))
-        arrays = (lengths, begun, ended, np.unique(ticks))
-        return cls(loads, digests, edges, names, *arrays, drawn, sample.only(wanted))
+        facts = (lengths, begun, ended, np.unique(ticks), drawn, [names[each] for each in tested])
+        return cls(loads, digests, edges, names, *facts, sample.only(wanted))
 
     @lazy
     def digest(self) -> str:
@@ -130,9 +136,7 @@ class Outline:
         lengths = dict(zip(self.sample.names, self.sample.lengths.tolist(), strict=True))
         rows = np.cumsum([lengths[name] for name in self.drawn[:_SHOWN_SERIES]])
         count = max(int(rows.searchsorted(_SHOWN_ROWS)), _FEWEST_SERIES)
-        # Whatever the test span, it holds one of these two.
-        tested = (self.names[int(each)] for each in (self.lengths.argmax(), self.ended.argmax()))
-        return self.sample.only({*self.drawn[:count], *tested})
+        return self.sample.only({*self.drawn[:count], *self.tested})
 
     def by_partition(self, values: Ints) -> list[Ints]:
         return np.split(values, self.edges[1:-1])

@@ -10,7 +10,7 @@ import pytest
 
 import prequent
 from prequent import InputError, Metric, Registry, Run, Score
-from prequent_report import render
+from prequent_report import figures, render
 from prequent_verify import judge
 from stores import KEYS, sales, stored
 
@@ -212,3 +212,19 @@ def test_a_note_that_many_partitions_have_is_told_once_with_their_number(tmp_pat
     files = map(pd.read_parquet, parted.files["series_scores"])
     count = sum(((f["forecaster"] == "ridge") & (f["series"].str[-1] == "7")).any() for f in files)
     assert note.startswith(f"In one partition, and likewise in {count - 1} more: ")
+
+
+def test_a_test_span_that_only_a_few_series_reach_is_found_behind_a_newer_series(tmp_path):
+    frame = sales(96)
+    late = frame["id"].isin(["s050", "s051"])
+    new = frame[frame["id"] == "s000"][-2:].assign(id="a")
+    frame = pd.concat([frame[(frame["day"] > "2024-05-01") == late], new])
+    assert_same_findings(*both(tmp_path, frame, backtest={"test": "2024-05-20"}))
+
+
+def test_a_result_does_not_pass_its_sample_off_as_the_table(tmp_path):
+    parted, whole = both(tmp_path, sales())
+    pd.testing.assert_frame_equal(parted.level_scores, whole.level_scores)
+    absent = min({*whole.outcomes["naive"].names} - {*parted.outcomes["naive"].names})
+    with pytest.raises(InputError, match="not in the result's sample"):
+        figures.backtest(parted, series=absent)

@@ -149,3 +149,14 @@ def test_a_run_that_is_put_aside_says_where_its_forecast_is(tmp_path, command, m
     )
     said = command("run", run_file(tmp_path, sales(), "large"), "--out", out, code=1)
     assert f"All are in {out / 'unplaced' / 'forecast'}." in said
+
+
+def test_a_target_that_fits_in_memory_keeps_its_tables_beside_one_that_does_not(tmp_path, command):
+    frame, out = sales(), tmp_path / "out"
+    frame["rare"] = frame["price"].where(frame["id"] < "s004")
+    said = command("run", run_file(tmp_path, frame, "two", target=["y", "rare"]), "--out", out)
+    assert "Below are a few series." in said
+    for table in ("backtest", "forecast", "series_scores", "answers", "backtest_answers"):
+        assert pd.read_parquet(out / table)["series"].nunique() == 48
+        found = pd.read_csv(out / f"{table}.csv").groupby("target")["series"].nunique()
+        assert found.to_dict() == {"rare": 4}
