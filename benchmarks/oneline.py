@@ -9,6 +9,7 @@ statsmodels.api.
 """
 
 import resource
+import shutil
 import statistics
 import subprocess
 import sys
@@ -68,12 +69,15 @@ def _one_line(frame, small, *flags):
     _cpu(command)
     frame.to_csv("data.csv", index=False)
     seconds = statistics.median(_cpu(command) for _ in range(3))
-    errors = pd.read_csv("one-line/scores.csv", index_col="forecaster")["mae"]
+    scores = pd.read_csv("one-line/scores.csv", index_col="forecaster")
+    errors = scores.query("metric == 'mae' and step == 'all'")["value"]
     found = ", ".join(f"{name} {errors[name]:.4f}" for name in ("auto", "seasonal_naive"))
     return Measure(seconds, f"CPU seconds; MAE: {found}")
 
 
 def _cpu(command):
+    # A run must find nothing of the one before, to resume from or to replace.
+    shutil.rmtree("one-line", ignore_errors=True)
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     subprocess.run(command, capture_output=True, check=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)

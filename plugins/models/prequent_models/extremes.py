@@ -36,7 +36,7 @@ def tamed(histories: Histories, extremes: Floats, noted: bool) -> Histories:
     if not far.any():
         return histories
     for column in np.flatnonzero(far.any(axis=0)) if noted else ():
-        row = np.nanargmax(distance[:, column])
+        row = int(np.nanargmax(distance[:, column]))
         name = (*panel.columns[1:], *panel.known_columns)[column]
         treated = "as a gap" if absurd[row, column] else "as less extreme"
         histories.note(

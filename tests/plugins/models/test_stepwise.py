@@ -4,6 +4,11 @@ import pytest
 
 import prequent
 from prequent import read_off
+from prequent_models.grid import pinballs
+from prequent_models.stepwise import network
+from prequent_models.stepwise.arrays import Sample
+from prequent_models.stepwise.boosting import best_splits
+from prequent_models.stepwise.descent import descend
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -50,3 +55,41 @@ def test_where_most_readings_are_zero_the_lower_quantiles_are_too():
     rows = result.forecasts.query("forecaster == 'it'")
     assert (rows["q0.3"] == 0).mean() > 0.95
     assert (rows["actual"] <= rows["q0.95"]).mean() == pytest.approx(0.95, abs=0.025)
+
+
+def test_a_tree_takes_the_splits_that_trying_every_one_finds():
+    bins = RANDOM(0).integers(8, size=(5, 400), dtype=np.uint8)
+    pulls = (RANDOM(1).normal(size=400) + (bins[1] > 5) * (bins[3] - 3.0)).astype(np.float32)
+
+    def gain(leaves):
+        return (np.bincount(leaves, pulls) ** 2 / (np.bincount(leaves) + 20)).sum()
+
+    leaves, splits = np.zeros(400, int), []
+    for _ in range(4):
+        tried = {(k, edge): 2 * leaves + (bins[k] > edge) for k in range(5) for edge in range(8)}
+        splits.append(max(tried, key=lambda split: gain(tried[split])))
+        leaves = tried[splits[-1]]
+    np.testing.assert_array_equal(best_splits(bins, pulls, 4, 8, 20.0), splits)
+
+
+def test_a_networks_slopes_are_those_of_its_loss():
+    random = RANDOM(0)
+    inputs, targets = np.float32(random.normal(size=(40, 3))), np.float32(random.normal(size=40))
+    weights = np.float32(random.uniform(0.5, 2, 40))
+    sample = Sample(inputs, targets, targets - 0.5, weights, np.zeros(40), np.ones(3, bool), 40)
+    own = network._Network(sample, np.c_[sample.sunk, targets, weights], 1, random, mean=True)
+    own._flat[0] = random.normal(0, 0.2, own._flat.shape[1])
+    own._lesson.noise[:], own._lesson.masks[:] = 0, 1
+    layers = [each.astype(float) for each in own._layers]
+    descend(own._lesson, own._layers, own._slopes, own._flat, np.r_[0, 0, :40][None], 0)
+
+    def loss(place, shift):
+        moved = [each + shift if k == place else each for k, each in enumerate(layers)]
+        found = network._forward(moved, inputs) + network._START
+        squared = (found[:, -1] - targets) ** 2 / 2
+        return weights @ (pinballs(sample.sunk, found[:, :-1]).sum(axis=1) + squared)
+
+    for place, slopes in enumerate(own._slopes):
+        shift = 1e-7 * random.normal(size=slopes.shape)
+        expected = (loss(place, shift) - loss(place, -shift)) / 2
+        assert (slopes * shift).sum() == pytest.approx(expected, rel=1e-3)

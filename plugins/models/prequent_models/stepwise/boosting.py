@@ -86,8 +86,8 @@ def _best_edge(sums: Ints, width: int, penalty: float) -> tuple[float, int]:
 
 @routine
 def _gain(packed: int, penalty: float) -> float:
-    pull = float(packed >> _COUNT_BITS)
-    return pull * pull / ((packed & (2**_COUNT_BITS - 1)) + penalty)
+    pull, count = float(packed >> _COUNT_BITS), packed & ((1 << _COUNT_BITS) - 1)
+    return pull * pull / (count + penalty)
 
 
 @kernel
