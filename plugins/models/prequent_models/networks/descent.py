@@ -201,9 +201,11 @@ _optimised = jax.jit(_descend, static_argnums=(0, 1))
 _unoptimised = jax.jit(
     _descend, static_argnums=(0, 1), compiler_options={"xla_backend_optimization_level": 0}
 )
-_half_slope = jax.jit(
-    _slope,
-    static_argnums=(0, 1),
-    compiler_options={"xla_cpu_prefer_vector_width": 512, "xla_backend_optimization_level": 2},
-)
-_updated = jax.jit(_update, static_argnums=0)
+_ON_ONE_CORE = {
+    "xla_cpu_multi_thread_eigen": False,
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+    "xla_cpu_prefer_vector_width": 512,
+    "xla_backend_optimization_level": 2,
+}
+_half_slope = jax.jit(_slope, static_argnums=(0, 1), compiler_options=_ON_ONE_CORE)
+_updated = jax.jit(_update, static_argnums=0, compiler_options=_ON_ONE_CORE)

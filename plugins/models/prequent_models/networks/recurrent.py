@@ -16,6 +16,8 @@ Layer: TypeAlias = Callable[[int], Callable[[jax.Array], Pair]]
 """A kind of recurrent layer, to be given its width."""
 # About two milliseconds an update. Below that, handing a half over costs much of what it saves.
 _LEAST_HALVED = 1e7
+# Past this, one step is large enough for XLA to share out, and to more cores than two.
+_LARGEST_STEP = 2**22
 
 
 class Recurrent(Deep):
@@ -27,8 +29,9 @@ class Recurrent(Deep):
     """Whether each layer also reads the window backwards, from the origin. Twice the work."""
 
     def worth_halving(self, batch: int, window: int) -> bool:
-        work = batch * window * self.effort * self.layers * (1 + self.bidirectional)
-        return batch % 2 == 0 and work >= _LEAST_HALVED and jax.default_backend() == "cpu"
+        step, steps = batch * self.effort, window * self.layers * (1 + self.bidirectional)
+        suits = batch % 2 == 0 and step * steps >= _LEAST_HALVED and step <= _LARGEST_STEP
+        return suits and jax.default_backend() == "cpu"
 
 
 def readings(layer: Layer, hidden: int, inputs: jax.Array, bidirectional: bool) -> list[Pair]:
