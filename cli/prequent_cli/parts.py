@@ -28,7 +28,7 @@ def placed(data: Data, target: str, files: Mapping[str, Sequence[Path]]) -> dict
 
 def in_the_way(out: Path, names: Iterable[str]) -> list[str]:
     """What may be written, or be read as one table with it, in place of these CSV files."""
-    found = []
+    found: list[str] = []
     for table in (name.removesuffix(".csv") for name in names):
         there = (each.relative_to(out).as_posix() for each in (out / table).rglob("part-*"))
         found += filter(PART.fullmatch, (f"{table}/part-00000.parquet", *there))

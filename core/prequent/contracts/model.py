@@ -118,11 +118,15 @@ class SummingModel(WindowModel):
         """What it needs to know of some rows, in a size that does not grow with their number."""
 
     @abstractmethod
-    def solved(self, sums: Sequence[State]) -> State:
-        """The state that all those rows together would give."""
+    def merged(self, one: State, other: State) -> State:
+        """The `sums` of two sets of rows together, from those of each."""
+
+    @abstractmethod
+    def solved(self, sums: State) -> State:
+        """The state that those rows give."""
 
     def fit(self, examples: Examples, context: Context) -> State:
-        return self.solved([self.sums(examples)])
+        return self.solved(self.sums(examples))
 
 
 class HistoryModel(Model):

@@ -31,7 +31,7 @@ from prequent.partitioned.spreading import spread
 from prequent.spec.forecaster import Forecaster
 from prequent.stages.build import build
 from prequent.stages.series import Batched, OrNaive, Pooled, for_histories
-from prequent.stages.stage import Wrapper, descend, having, leaf_of, own, with_leaf
+from prequent.stages.stage import Wrapper, descend, fitted_leaf, having, leaf_of, own, with_leaf
 from prequent.stages.windowed import Windowed
 
 Laid = Callable[[Any], tuple[Panel, Sequence[Cohort]]]
@@ -88,8 +88,13 @@ def taught(
     )
     if any(map(_sums_up, models)):
         keys = keyed(_sums, (specs, models, about), outline, context)
-        sums = spread(context, partial(_sums, laid, fits), items, keys, on_job)
-        fits = [_solved(fit, each) for fit, each in zip(fits, zip(*sums, strict=True), strict=True)]
+        totals: list[State] = [None] * len(fits)
+
+        def add(sums: Sequence[State]) -> None:
+            totals[:] = map(_merged, fits, totals, sums)
+
+        spread(context, partial(_sums, laid, fits), items, keys, on_job, add)
+        fits = list(map(_solved, fits, totals))
     each = iter(fits)
     return Lesson([[next(each) for _ in cohort] for cohort in cohorts], interval, calibrations)
 
@@ -136,8 +141,14 @@ def _sums(laid: Laid, fits: Sequence[Member], item: Any, context: Context) -> li
     return list(map(of, fits, (fold for cohort in cohorts for fold in cohort)))
 
 
-def _solved(fit: Member, sums: Sequence[State]) -> Member:
-    if not (given := [each for each in sums if each is not None]):
+def _merged(fit: Member, total: State, sums: State) -> State:
+    if total is None or sums is None:
+        return total or sums
+    return cast(Windowed, fitted_leaf(fit.state[None])).merged(total, sums)
+
+
+def _solved(fit: Member, total: State) -> Member:
+    if total is None:
         return fit
-    solved = with_leaf(fit.state[None], lambda leaf, state: leaf.solved(state, given))
+    solved = with_leaf(fit.state[None], lambda leaf, state: leaf.solved(state, total))
     return Member(fit.model, {None: solved})

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
@@ -50,14 +50,19 @@ def spread(
     items: Sequence[Item],
     about: Sequence[Any] | None = None,
     on_job: Callable[[], None] | None = None,
+    take: Callable[[Value], None] | None = None,
 ) -> list[Value]:
     """Each job keeps to one thread, so no more partitions are in memory than there are threads.
 
     `about` says for each item all that its result depends on, so that a resumed run can reuse it.
+    The results are returned; or `take` gets each in the items' order, so that few are held at once.
     """
     alone = replace(context, workers=context.workers.alone(), emit=ignore, sample=None)
     shared, done = _Work(work, replace(alone, cluster=None, store=None)), count(1)
     notes: list[list[Note]] = [[] for _ in items]
+    values: list[Value] = []
+    early: dict[int, Value] = {}
+    waiting, lock = deque(range(len(items))), threading.Lock()
 
     def made(item: Item, own: Context) -> Value:
         value: Value
@@ -69,19 +74,21 @@ def spread(
             own.emit(event)
         return value
 
-    def job(place: int) -> Value:
+    def job(place: int) -> None:
         def hear(event: Event) -> None:
             notes[place].append(event) if isinstance(event, Note) else context.emit(event)
 
         make, own = partial(made, items[place]), replace(context, emit=hear)
-        value = own.kept(about[place], make) if about else make(own)
+        early[place] = own.kept(about[place], make) if about else make(own)
+        with lock:
+            while waiting and waiting[0] in early:
+                (take or values.append)(early.pop(waiting.popleft()))
         if on_job:
             on_job()
         elif len(items) > 1:
             context.emit(Progress(context.forecaster, next(done), len(items)))
-        return value
 
-    values = context.map(job, range(len(items)))
+    context.map(job, range(len(items)))
     for note in _merged(notes):
         context.emit(note)
     return values

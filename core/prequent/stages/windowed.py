@@ -175,16 +175,25 @@ class Windowed(Leaf):
                 found.append((len(origins), model.sums(examples) if len(origins) else None))
         return found
 
-    def solved(self, state: State, sums: Sequence[Sequence[State]]) -> State:
+    def merged(self, one: Sequence[State], other: Sequence[State]) -> list[State]:
+        """The `sums` of two sets of series together."""
+        model = cast(SummingModel, self.model.plugin)
+        with self.model.blamed():
+            return [
+                (rows + more, model.merged(old, new) if rows and more else new if more else old)
+                for (rows, old), (more, new) in zip(one, other, strict=True)
+            ]
+
+    def solved(self, state: State, sums: Sequence[State]) -> State:
         """With what the model learns from the `sums` of all partitions."""
-        by_output, model = zip(*sums, strict=True), cast(SummingModel, self.model.plugin)
+        by_output, model = iter(sums), cast(SummingModel, self.model.plugin)
 
         def solved(output: Output) -> Output:
-            counts, given = zip(*next(by_output), strict=True)
-            if self.task.issue and sum(counts) < FEWEST_ISSUES:
+            rows, total = next(by_output)
+            if self.task.issue and rows < FEWEST_ISSUES:
                 return output  # The sample's fit has learned from the other times too.
             with self.model.blamed():
-                return replace(output, state=model.solved(list(compress(given, counts))))
+                return replace(output, state=model.solved(total))
 
         return state[0], [list(map(solved, head)) for head in state[1]]
 

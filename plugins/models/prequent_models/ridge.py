@@ -1,7 +1,5 @@
 """Linear regression with a penalty, fitted a chunk at a time."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from pydantic import Field
 
@@ -31,18 +29,22 @@ class Ridge(SummingModel):
     def sums(self, examples: Examples) -> State:
         return len(examples), examples.outputs, *centred_products(map(_checked, examples.chunks()))
 
-    def solved(self, sums: Sequence[State]) -> State:
-        counts, outputs, means, own = zip(*sums, strict=True)
-        mean, split = np.average(means, axis=0, weights=counts), -outputs[0]
+    def merged(self, one: State, other: State) -> State:
+        counts, outputs, means, own = zip(one, other, strict=True)
+        mean = np.average(means, axis=0, weights=counts)
         apart = np.array(means) - mean
-        products = sum(own) + (apart.T * counts) @ apart
+        return sum(counts), outputs[0], mean, sum(own) + (apart.T * counts) @ apart
+
+    def solved(self, sums: State) -> State:
+        count, outputs, mean, products = sums
+        split = -outputs
         variances, axes = np.linalg.eigh(products[:split, :split])
         used = variances > 1e-12 * variances.max(initial=0)
         variances, axes = variances[used], axes[:, used]
         crossed = axes.T @ products[:split, split:]
         alpha = self.alpha
         if alpha is None:
-            alpha = _best_alpha(variances, crossed, products[split:, split:].trace(), sum(counts))
+            alpha = _best_alpha(variances, crossed, products[split:, split:].trace(), count)
         weights = axes @ (crossed / (variances + alpha)[:, None])
         return {"weights": weights, "intercept": mean[split:] - mean[:split] @ weights}
 

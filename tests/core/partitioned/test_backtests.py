@@ -2,6 +2,7 @@
 
 import gc
 import io
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -10,6 +11,7 @@ import pytest
 
 import prequent
 from prequent import InputError, Metric, Registry, Run, Score
+from prequent_models.ridge import Ridge
 from prequent_report import figures, render
 from prequent_verify import judge
 from stores import KEYS, sales, stored
@@ -228,3 +230,20 @@ def test_a_result_does_not_pass_its_sample_off_as_the_table(tmp_path):
     absent = min({*whole.outcomes["naive"].names} - {*parted.outcomes["naive"].names})
     with pytest.raises(InputError, match="not in the result's sample"):
         figures.backtest(parted, series=absent)
+
+
+def test_the_sums_that_are_held_at_once_do_not_grow_with_the_partitions(tmp_path):
+    made, held = [], []
+
+    class Watched(Ridge):
+        def sums(self, examples):
+            held.append(sum(each() is not None for each in made))
+            made.append(weakref.ref((found := super().sums(examples))[-1]))
+            return found
+
+    (registry := Registry()).add("watched", Watched)
+    data = KEYS | {"path": stored(sales(96), tmp_path / "sales")}
+    run = Run(data=data, horizon=7, forecasters={"f": {"model": "watched"}})
+    result = prequent.backtest(run, registry=registry, workers=1)
+    assert len(held) > result.partitioned.partitions > 8
+    assert max(held) <= 2
