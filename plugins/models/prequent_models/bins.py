@@ -18,7 +18,9 @@ def edge_rows(inputs: np.ndarray, bins: int, coarse: int) -> np.ndarray | None:
         return None
     # Drawn at random, since every so many rows could all fall on one hour or weekday.
     sample = inputs[np.random.default_rng(0).choice(len(inputs), size, replace=False)]
-    shares = np.sin(np.linspace(0, np.pi / 2, _COARSE_BINS)[1:-1]) ** 2  # the ends come below
+    even = np.linspace(0, 1, _COARSE_BINS)[1:-1]  # the two ends are added below
+    # Narrower still, they would let trees single out the spikes of sparse sales.
+    shares = (even + np.sin(even * np.pi / 2) ** 2) / 2
     ranks = np.round(shares * (size - 1)).astype(np.int64)
     sample[:, :coarse] = np.sort(sample[:, :coarse], axis=0)[np.resize(ranks, size)]
     # The extremes keep an edge for a flag that is too rare to be drawn.
