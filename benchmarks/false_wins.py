@@ -33,6 +33,8 @@ class Case:
     independent: bool | None = None
     ragged: bool = False
     """Whether the series end at different times, within the last third."""
+    dropped: int = 0
+    """How many of the series stop at some time before the last third."""
 
     def table(self, seed):
         random = np.random.default_rng(seed)
@@ -41,6 +43,7 @@ class Case:
         values = 50 + lfilter([1], [1, -self.memory], shocks)
         months = pd.date_range("2000-01-01", periods=self.steps, freq="MS")
         ends = self.steps - random.integers(self.steps // 3, size=self.series) * self.ragged
+        ends[: self.dropped] = random.integers(self.steps // 8, self.steps * 2 // 3, self.dropped)
         return pd.concat(
             pd.DataFrame({"month": months[:end], "item": f"s{place}", "y": values[place, :end]})
             for place, end in enumerate(ends)
@@ -58,6 +61,7 @@ CASES = {
     "walks-0.7": Case(WALK, 8, 0.7, 150, 6),
     "walks-0.95": Case(WALK, 8, 0.95, 150, 6),
     "ragged-0.7": Case(WALK, 8, 0.7, 150, 6, ragged=True),
+    "dropped-0.7": Case(WALK, 100, 0.7, 300, 3, dropped=15),
     "noises-0.7": Case(NOISE, 8, 0.7, 150, 6),
     "reverting": Case(REVERTING, 1, 0, 1000, 1),
     "revertings-0.3": Case(REVERTING, 8, 0.3, 300, 1),

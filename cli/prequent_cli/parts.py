@@ -36,8 +36,8 @@ def in_the_way(out: Path, names: Iterable[str]) -> list[str]:
 
 
 def rows_of(series: Sequence[str], paths: Sequence[Path]) -> pd.DataFrame:
-    found = (pd.read_parquet(each, filters=[("series", "in", series)]) for each in paths)
-    return pd.concat(found, ignore_index=True)
+    tables = (pd.read_parquet(each, filters=[("series", "in", series)]) for each in paths)
+    return pd.concat(tables, ignore_index=True)
 
 
 def chunks(data: Data, by_target: Mapping[str, Sequence[Path]]) -> Iterator[pd.DataFrame]:

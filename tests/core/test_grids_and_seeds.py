@@ -156,7 +156,7 @@ def test_only_what_reads_the_seed_is_repeated_and_its_scores_are_the_mean():
     for table in (overall, result.series_scores, result.level_scores):
         rows = table.set_index("forecaster")[["value", "spread", "seeds"]]
         assert list(rows.loc["shaky"]) == pytest.approx([np.mean(each), np.std(each, ddof=1), 3])
-        assert list(rows.loc["steady"]) == [alone[0].score("steady"), 0, 1]
+        assert list(rows.loc["steady"]) == [pytest.approx(alone[0].score("steady"), 1e-14), 0, 1]
     misses = result.forecasts.eval("miss = abs(actual - forecast)")
     misses = misses.groupby(["forecaster", "seed"])["miss"].mean()
     assert list(misses["shaky"][[4, 1, 2]]) == pytest.approx(each)

@@ -112,3 +112,12 @@ def test_no_single_winner_is_named_where_the_seed_orders_the_best():
     )
     apart = verdict_over_seeds(a=[0.9, 0.9, 0.8], b=[0.7, 0.7, 0.7])
     assert apart.sentence.startswith("a beats naive")
+
+
+def test_a_few_series_that_ended_early_do_not_hide_a_clear_win():
+    random, lengths = np.random.default_rng(0), [*range(40, 400, 20), *[400] * 80]
+    lines = {f"s{at}": np.arange(n) + random.normal(0, 1, n) for at, n in enumerate(lengths)}
+    frame = panel(**{name: daily(values) for name, values in lines.items()})
+    run = run_of("theta", data={"series": "s"}, backtest={"test": 24}, horizon=2, season=1)
+    verdict = judge(prequent.backtest(run, frame))
+    assert verdict.comparisons["p_value"].max() < 1e-6

@@ -80,7 +80,9 @@ def _table(result: Result) -> pd.DataFrame:
             lacking |= ~np.isfinite(one.loss(name))
         for moments in pooling.moments:
             sums = [totals(np.where(lacking, np.nan, one.loss(name)), moments) for name in names]
-            found.append(elimination(np.column_stack(sums)[~np.isnan(sums[0])], overlap))
+            losses, real = np.column_stack(sums), ~np.isnan(sums[0])
+            crowded = elimination(losses[real & pooling.crowded(moments)], overlap)
+            found.append(elimination(losses[real], overlap) if np.isnan(crowded[0]) else crowded)
     p_values = np.max(found, axis=0)
     return pd.DataFrame(
         {"forecaster": names, "p_value": p_values, "in_set": ~(p_values < 1 - LEVEL)}

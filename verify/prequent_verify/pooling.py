@@ -5,7 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from prequent import Floats, Ints, Result
+from prequent import Floats, Ints, Mask, Result
+
+_THIN = 0.25
+"""Of the origins at the moment of a typical forecast."""
+_MOST = 0.8
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,20 @@ class Pooling:
     """Each row's place in time, counted in strides, for each way that the series may line up."""
     series: Ints | None
     """Each row's series, if the user has said that they are independent."""
+    sizes: Ints | None = None
+    """How many origins each row stands for, if not one."""
+
+    def crowded(self, moments: Ints) -> Mask:
+        """For each moment, whether it counts: not if it is thin, and the thin ones hold little.
+
+        Series that ended early leave a long run of moments with next to no gain, and the rise from
+        those to the full ones would pass for variance.
+        """
+        sizes = np.bincount(moments, self.sizes)
+        ordered = np.sort(sizes)
+        typical = ordered[ordered.cumsum().searchsorted(sizes.sum() / 2)]
+        crowded: Mask = sizes >= _THIN * typical
+        return crowded if sizes[crowded].sum() >= _MOST * sizes.sum() else sizes >= 0
 
     @classmethod
     def of(cls, result: Result) -> "Pooling":
@@ -24,7 +42,7 @@ class Pooling:
         leeway = stride / 2 * bool(result.task.issue)
         if whole := result.partitioned:
             places = (whole.moments + leeway) // stride if whole.owners is None else whole.moments
-            return cls([places.astype(np.int64)], whole.owners)
+            return cls([places.astype(np.int64)], whole.owners, whole.sizes)
         origins = result.origins
         series = np.asarray(origins["series"].cat.codes, np.int64)
         # Not `result.independent`: that clocks are unrelated does not mean that the shocks are.

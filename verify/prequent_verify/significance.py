@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from prequent import Floats, Result, stacked
+from prequent import Floats, Ints, Result, stacked
 from prequent_verify.pooling import Pooling, totals
 
 FEWEST_ORIGINS = 10
@@ -119,7 +119,13 @@ def comparison(result: Result, pooling: Pooling, forecaster: str, baseline: str)
 
 def _p_value(gains: Floats, pooling: Pooling, overlap: float) -> float:
     """Over time, however the series line up. Failing that, across independent series."""
-    over_time = np.max([diebold_mariano(totals(gains, each), overlap) for each in pooling.moments])
+
+    def tested(moments: Ints) -> float:
+        sums = totals(gains, moments)
+        p_value = diebold_mariano(sums[pooling.crowded(moments)], overlap)
+        return diebold_mariano(sums, overlap) if math.isnan(p_value) else p_value
+
+    over_time = np.max(list(map(tested, pooling.moments)))
     if np.isnan(over_time) and pooling.series is not None:
         return paired(totals(gains, pooling.series))
     return float(over_time)

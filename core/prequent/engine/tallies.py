@@ -26,6 +26,8 @@ class Partitioned:
     """For each row of `Result.loss`: its origin's time in steps, or its place in its series."""
     owners: Ints | None
     """With `data.independent`, each row's series. Otherwise a row sums all origins of one time."""
+    sizes: Ints | None
+    """Where rows are sums, how many origins each has."""
     data_hash: str
 
 

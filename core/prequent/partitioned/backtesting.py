@@ -154,13 +154,13 @@ class Backtesting:
         if self._apart:
             places = ranges(np.zeros_like(counts), counts).astype(np.float64)
             owners = np.repeat(np.arange(len(counts)), counts)
-            return Partitioned(*sizes, places, owners, outline.digest)
+            return Partitioned(*sizes, places, owners, None, outline.digest)
         # Series that are stamped at different times interleave, so that a step takes several ticks.
         (panel, cohorts), tick = self.shown, outline.ticks.searchsorted
         origins = origins_of(cohorts)
         pace = np.mean(tick(panel.instants[origins + 1]) - tick(panel.instants[origins]))
         ticks = tick(self.plan.moments)
-        return Partitioned(*sizes, (ticks - ticks[0]) / pace, None, outline.digest)
+        return Partitioned(*sizes, (ticks - ticks[0]) / pace, None, self.plan.sizes, outline.digest)
 
     @property
     def _apart(self) -> bool:

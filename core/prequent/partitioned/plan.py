@@ -58,13 +58,15 @@ class Plan:
     """Each series' origins."""
     moments: Floats
     """The instants of all origins, rising."""
+    sizes: Ints
+    """How many origins fall at each."""
 
     @classmethod
     def of(cls, outline: Outline, run: Run, start: float | None, context: Context) -> Plan:
         schedule = Schedule(run.backtest, start, run.issue)
         about = [(_placed, schedule, digest) for digest in outline.digests]
         placed = spread(context, partial(_placed, schedule), outline.loads, about)
-        counts, times, own, moments = map(np.concatenate, zip(*placed, strict=True))
+        counts, times, own, instants, sizes = map(np.concatenate, zip(*placed, strict=True))
         cohorts = [np.flatnonzero(counts)]
         if not run.data.independent:
             cohorts = grouped(
@@ -82,7 +84,9 @@ class Plan:
             found = np.concatenate(spread(context, partial(_refits, schedule), items, keys))
             least = pd.DataFrame(found).groupby([0, 1])[2].min()
             untils = [least[label].to_numpy() for label in range(len(cohorts))]
-        return cls(replace(schedule, untils=tuple(untils)), labels, counts, np.unique(moments))
+        moments, places = np.unique(instants, return_inverse=True)
+        sizes = np.bincount(places, sizes).astype(np.int64)
+        return cls(replace(schedule, untils=tuple(untils)), labels, counts, moments, sizes)
 
     def cohorts(self, outline: Outline, panel: Panel) -> list[Cohort]:
         """For some series from any partitions."""
@@ -90,11 +94,12 @@ class Plan:
 
 
 def _placed(schedule: Schedule, load: Load, context: Context) -> list[Ints | Floats]:
-    """Each series' count of origins, the time of its first and the steps before; all times."""
+    """Each series' count of origins, the time of its first and the steps before; `moments`."""
     placed = schedule.origins(panel := schedule.panel(load))
     origins = placed.fold(np.flatnonzero(placed.counts), 0, int(placed.counts.max()), 0).origins
     first, instants = placed.earliest, panel.instants
-    return [placed.counts, instants[first], first - panel.starts, np.unique(instants[origins])]
+    moments = np.unique(instants[origins], return_counts=True)
+    return [placed.counts, instants[first], first - panel.starts, *moments]
 
 
 def _refits(schedule: Schedule, item: tuple[Load, Ints], context: Context) -> Floats:
