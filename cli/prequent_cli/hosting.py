@@ -119,12 +119,15 @@ def hosting(workers: int | None = None, dask: str | None = None) -> Iterator[Hos
 
 def _connect(address: str) -> Any:
     try:
+        import dask
         from distributed import Client
     except ImportError:
         raise InputError(
             "--dask needs Prequent's `dask` extra. Install it from a checkout with: "
             "pip install '.[dask]'"
         ) from None
+    # A table in memory, or the sample of a larger one, is sent once, and on purpose.
+    dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"})
     client: Any = Client
     try:
         connected = client(address, timeout=_CONNECT_SECONDS, set_as_default=False)

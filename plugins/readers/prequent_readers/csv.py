@@ -31,6 +31,8 @@ from prequent_readers.text import read_text
 _SEPARATORS = "\t;|,"
 _TWO_SPACES = "  "
 _HEAD = 2**20
+_AS_TEXT = {pa.string(): pd.StringDtype("pyarrow")}
+"""pandas 2 would make a Python object of each cell, which takes six times as long."""
 _MAX_COLUMNS = 20_000
 _MAX_UNEVEN = 500_000
 _FIGURE = re.compile(r"\W*\d[\d\W]*")
@@ -110,7 +112,7 @@ class Csv(Reader):
                 invalid_row_handler=set_aside,
             ),
             pyarrow.csv.ConvertOptions(column_types=_kinds(content, separator, keys)),
-        ).to_pandas()
+        ).to_pandas(types_mapper=_AS_TEXT.get)
         numbers = pd.RangeIndex(skipped + 1, skipped + 1 + len(table) + len(uneven))
         table.index = numbers.delete([row - skipped - 1 for row in uneven]) if uneven else numbers
         if uneven:
