@@ -54,6 +54,7 @@ JOBS = {
     ),
     "theta": ("partitions", {"prequent": None, "statsforecast": 5}),
     "boosted": ("partitions", {"prequent": None, "mlforecast": 1}),
+    "client": ("partitions", {"fewer": None, "more": None}),
     "resumed": ("partitions", dict.fromkeys(["unbroken", "killed", "worker_lost"])),
     "scale": ("scale", {"base": None, "series": None, "rows": None}),
 }

@@ -4,6 +4,7 @@
                series, then in partitions on a tenth and on all, on threads and on a cluster
     theta      that backtest on the cluster, beside statsforecast's
     boosted    pooled recursive XGBoost on the cluster, beside mlforecast's
+    client     what the process that starts a run holds for each series, on series of 60 steps
     resumed    the command is killed at half time and resumed; a worker is killed at half time
 
 The cluster has two workers of one thread. Times run from the folder to the forecasts on disk and
@@ -36,25 +37,25 @@ DATA = {"time": "ds", "series": "unique_id", "target": "y"}
 BOTH = {"theta": {"model": "theta"}, "ridge": {"model": "ridge"}}
 
 
-def _sales(number):
+def _sales(number, steps):
     """Sizes that differ, a wandering level, a weekly pattern of each series' own, and noise."""
-    random, shape = np.random.default_rng(number), (PER_FILE, STEPS)
+    random, shape = np.random.default_rng(number), (PER_FILE, steps)
     week = 0.15 * np.sin(np.arange(SEASON)) + random.normal(0, 0.08, (PER_FILE, SEASON))
-    logs = random.normal(0, 0.01, shape).cumsum(axis=1) + week[:, np.arange(STEPS) % SEASON]
+    logs = random.normal(0, 0.01, shape).cumsum(axis=1) + week[:, np.arange(steps) % SEASON]
     logs += random.normal(3, 0.7, (PER_FILE, 1)) + random.normal(0, 0.1, shape)
     names = [f"item{number * PER_FILE + each:08}" for each in range(PER_FILE)]
-    days = np.tile(pd.date_range("2022-01-01", periods=STEPS), PER_FILE)
+    days = np.tile(pd.date_range("2022-01-01", periods=steps), PER_FILE)
     return pd.DataFrame(
-        {"unique_id": np.repeat(names, STEPS), "ds": days, "y": np.exp(logs).ravel()}
+        {"unique_id": np.repeat(names, steps), "ds": days, "y": np.exp(logs).ravel()}
     )
 
 
-def _folder(series):
-    folder = Path(f"sales-{series}").absolute()
+def _folder(series, steps=STEPS):
+    folder = Path(f"sales-{series}-{steps}").absolute()
     folder.mkdir(exist_ok=True)
     for number in range(series // PER_FILE):
         if not (file := folder / f"{number:05}.parquet").exists():
-            _sales(number).to_parquet(file, index=False)
+            _sales(number, steps).to_parquet(file, index=False)
     return str(folder)
 
 
@@ -77,8 +78,8 @@ def _workers(client):
     return f"workers peak at {max(client.run(_peak).values()):,.0f} MB"
 
 
-def _keys(series, forecasters):
-    data = DATA | {"path": _folder(series)}
+def _keys(series, forecasters, steps=STEPS):
+    data = DATA | {"path": _folder(series, steps)}
     keys = {"horizon": HORIZON, "backtest": {"test": HORIZON}, "forecasters": forecasters}
     return {"data": data, **keys}
 
@@ -173,6 +174,23 @@ theta_prequent = partial(_on_cluster, partial(_ours, {"model": "theta"}))
 theta_statsforecast = partial(_on_cluster, partial(_theirs, _statsforecast, "Theta"))
 boosted_prequent = partial(_on_cluster, partial(_ours, _XGBOOST))
 boosted_mlforecast = partial(_on_cluster, partial(_theirs, _mlforecast, "f"))
+
+
+def _client(series, executor):
+    import prequent
+
+    started, keys = time.process_time(), _keys(series, {"f": {"model": "theta"}}, 60)
+    writing = time.process_time() - started
+    study = prequent.Study(prequent.Run(**keys), executor=executor)
+    _, seconds = timed(study.backtest)
+    tested, cpu = _peak(), time.process_time() - started - writing
+    saved = len(study.fit().to_bytes()) / 1e6
+    held = f"{tested:,.0f} MB and {cpu:.0f} CPU s to backtest, {_peak():,.0f} MB to fit"
+    return Measure(seconds, f"{series:,} series; {held}; the model takes {saved:,.0f} MB")
+
+
+client_fewer = partial(_on_cluster, partial(_client, SERIES))
+client_more = partial(_on_cluster, partial(_client, 10 * SERIES))
 
 
 def _command(out, *flags):
