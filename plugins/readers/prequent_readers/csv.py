@@ -31,7 +31,7 @@ from prequent_readers.text import read_text
 _SEPARATORS = "\t;|,"
 _TWO_SPACES = "  "
 _HEAD = 2**20
-_AS_TEXT = {pa.string(): pd.StringDtype("pyarrow")}
+_AS_TEXT = {pa.large_string(): pd.StringDtype("pyarrow")}
 """pandas 2 would make a Python object of each cell, which takes six times as long."""
 _MAX_COLUMNS = 20_000
 _MAX_UNEVEN = 500_000
