@@ -26,7 +26,7 @@ Dask = Annotated[
     str | None, Option(metavar="ADDRESS", help="Fit on this Dask scheduler's workers.")
 ]
 Resume = Annotated[
-    bool, Option("--resume", help="Reuse the jobs that an interrupted run on this --out finished.")
+    bool, Option("--resume", metavar="", help="Continue an interrupted run on this --out.")
 ]
 Missing = Annotated[
     list[str] | None,

@@ -77,7 +77,8 @@ def _show_version(asked: bool) -> None:
 @app.callback()
 def _prequent(
     version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+        bool,
+        typer.Option("--version", metavar="", callback=_show_version, help="Print the version."),
     ] = False,
 ) -> None:
     """Which method would really have forecast this data best, and what comes next?"""

@@ -230,3 +230,11 @@ def test_the_scores_count_the_fallback_where_it_stood_in(prequent, tmp_path):
     assert count > 0
     assert rows[1][-1] == "fallback"
     assert next(row[-1] for row in rows if row[0] == "mine") == str(count)
+
+
+@pytest.mark.parametrize(("line", "switch"), [("run --help", "--resume"), ("--help", "--version")])
+def test_the_help_shows_no_value_for_a_switch(prequent, line, switch):
+    code, out, _ = prequent(line)
+    (row,) = (each for each in out.splitlines() if switch in each)
+    assert code == 0
+    assert "bool" not in row
