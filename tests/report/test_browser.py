@@ -119,3 +119,11 @@ def test_any_series_is_found_with_its_figures_and_its_sketch(opened, case):
     assert np.corrcoef(forecasts, last["forecast"])[0, 1] > 0.99
     box.fill("no such")
     playwright.expect(page.get_by_role("status")).to_have_text("0 found.")
+
+
+def test_short_names_leave_room_for_the_figures_on_a_phone(opened):
+    page = opened("shops")
+    page.set_viewport_size({"width": 390, "height": 800})
+    table = page.locator(".wide", has=page.get_by_role("columnheader", name="Level", exact=True))
+    bias = table.get_by_role("columnheader", name="Bias", exact=True).bounding_box()
+    assert bias["x"] + bias["width"] <= 390
