@@ -149,7 +149,7 @@ def test_the_cycles_and_notes_say_how_a_file_was_read(opened):
     assert opened("random_day_month.csv", "v").panel.periods == (12,)
     assert "half its limit: 2" in " ".join(opened("less_than_one.csv", "kites: (Worldwide)").notes)
     lines = opened("orders_same_stamp.csv", "units", **summed("W"))
-    assert "exactly all count: 24" in " ".join(lines.notes)
+    assert "exactly are all counted: 24" in " ".join(lines.notes)
 
 
 @pytest.mark.parametrize(

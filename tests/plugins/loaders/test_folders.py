@@ -258,7 +258,7 @@ def test_notes_count_and_name_what_is_true_of_all(alike):
     frame.loc[frame["id"].between("s10", "s39"), "y"] = np.nan
     frame = frame[(frame["id"] < "s48") | (frame["day"] < "2024-01-07")]
     notes = alike(pd.concat([frame, frame.iloc[[0, -1]]])).notes
-    assert "Rows that repeat another exactly count once: 2." in notes
+    assert "Rows that repeat another exactly are counted once: 2." in notes
 
 
 def test_partitions_that_the_run_leaves_empty_are_dropped(alike):

@@ -19,7 +19,7 @@ def without_duplicates(records: Records, data: Data, lines: bool, notes: list[st
         return records
     how = data.duplicates or ("sum" if lines else None)
     if how in (None, "mean", "sum") and (copies := _copies(records)).any():
-        counted = "all count" if how == "sum" else "count once"
+        counted = "are all counted" if how == "sum" else "are counted once"
         notes.append(f"Rows that repeat another exactly {counted}: {copies.sum():,}.")
         records = records if how == "sum" else records.take(~copies)
     if not (repeats := repeated(records)).any():
