@@ -1,6 +1,5 @@
 """Averaging where some forecasts lack what is scored."""
 
-
 from prequent import Floats, Score
 from prequent_metrics.pooling import Pool
 
