@@ -23,20 +23,18 @@ from prequent.contracts.loader import Dataset, Frame, Layout, Request, as_pandas
 from prequent.contracts.metric import Outcomes
 from prequent.contracts.model import Member
 from prequent.contracts.plugin import State, Task
-from prequent.contracts.reconciler import Reconciler
 from prequent.discovery.part import Part
 from prequent.discovery.registry import Registry
 from prequent.engine.checks import check_future
 from prequent.engine.coherence import Coherence
 from prequent.engine.context import opened
-from prequent.engine.coupling import Coupling
 from prequent.engine.distribution import FORECASTS_AT_ONCE, beside, distributed
 from prequent.engine.folds import at_issue, issued
 from prequent.engine.journal import Journal
 from prequent.engine.limits import Limits
 from prequent.engine.live import live_origins, since_training
 from prequent.engine.loading import load_dataset
-from prequent.engine.profile import profiled, tabled
+from prequent.engine.profile import profiled
 from prequent.engine.scoring import baselines, truth
 from prequent.errors import Failure, InputError, listing
 from prequent.events import Event, Note
@@ -44,11 +42,9 @@ from prequent.panel import Panel
 from prequent.partitioned.files import check_written, written
 from prequent.partitioned.outline import ties
 from prequent.partitioned.spreading import Spreading, spread, spread_for_loader
-from prequent.saving import archive
-from prequent.saving.states import Codec
+from prequent.saving import archive, forecasters
 from prequent.spec.data import Data
 from prequent.spec.run import anchored
-from prequent.spec.section import PluginSpec
 from prequent.stages.build import build
 from prequent.stages.series import OrNaive
 from prequent.tables import answer_table, forecast_table
@@ -156,9 +152,7 @@ class Fitted:
         tables |= {"answers": (self.task, answer_table)} if self.task.questions else {}
         found = self._on_each(data, on_event, list(tables.values()), folder, **host)
         check_written(path for each in found for path in each)
-        return dict(
-            zip(tables, (list(map(Path, each)) for each in zip(*found, strict=True)), strict=True)
-        )
+        return {name: [Path(each[at]) for each in found] for at, name in enumerate(tables)}
 
     def read(self, data: Frame | Paths, on_event: Callable[[Event], None] | None = None) -> Panel:
         """Newer data on the training's clock, without totals, and past the target's last row."""
@@ -200,32 +194,7 @@ class Fitted:
 
     def save(self, path: archive.Place) -> None:
         """Write to an open binary file, or to a path, where it appears whole or not at all."""
-        codec, interval, coherence = Codec(self._registry), self._interval, self._coherence
-        profile = self.profile()
-        content = {
-            "versions": self._registry.versions(),
-            "name": self.name,
-            "data": self.data.model_dump(mode="json", exclude_defaults=True),
-            "layout": self._layout.model_dump(mode="json"),
-            "ends": self._ends,
-            "shown": self._shown,
-            "profile": None
-            if profile is None
-            else {"labels": profile.index.tolist(), "facts": codec.encode(profile.to_numpy())},
-            "interval": interval
-            and {
-                "spec": interval.spec.model_dump(mode="json"),
-                "state": codec.encode(interval.dumped(self._calibration)),
-            },
-            "reconciler": coherence
-            and {
-                "spec": coherence.reconciler.spec.model_dump(mode="json"),
-                "state": codec.encode(coherence.reconciler.dumped(coherence.state)),
-                "coupling": codec.encode(vars(coherence.coupling)),
-            },
-            "forecaster": codec.encode(self._member),
-        }
-        archive.write(path, "forecaster", content, codec)
+        forecasters.write(path, vars(self), self.profile())
 
     def to_bytes(self) -> bytes:
         """What `save` writes."""
@@ -268,8 +237,7 @@ class Fitted:
         tabulate: Tabulate,
     ) -> pd.DataFrame:
         found = self._on_each(data, on_event, [(task, tabulate)], None)
-        tables: list[pd.DataFrame] = [table for (table,) in found]
-        return tables[0] if len(tables) == 1 else pd.concat(tables, ignore_index=True)
+        return _joined([table for (table,) in found])
 
     def _on_each(
         self,
@@ -327,11 +295,7 @@ class Fitted:
             for rows, own in live.blocks(len(live) if self._coherence else size)
             for outcomes in [self._outcomes(own, forecast.select(rows))]
         ]
-        tables = (
-            pieces[0]
-            if len(pieces) == 1
-            else [pd.concat(each, ignore_index=True) for each in zip(*pieces, strict=True)]
-        )
+        tables = list(map(_joined, zip(*pieces, strict=True)))
         return [*(written(tables, folder) if folder else tables)], forecast.failure
 
     def _baselines(self, histories: Histories) -> dict[str, Outcomes]:
@@ -377,36 +341,5 @@ class Fitted:
         return replace(live, origins=np.sort(origins)), both.select(np.argsort(origins))
 
 
-def load(path: archive.Place, registry: Registry | None = None) -> Fitted:
-    """Open a saved forecaster. Nothing in the file is run: it can only name installed plugins."""
-    registry = registry or Registry()
-    with archive.reading(path, "forecaster", registry) as (content, codec):
-        interval: Part[Interval] | None = None
-        if saved := content["interval"]:
-            interval = Part.build(registry, Interval, PluginSpec.model_validate(saved["spec"]))
-        coherence = None
-        if given := content["reconciler"]:
-            spec, coupling = (
-                PluginSpec.model_validate(given["spec"]),
-                codec.decode(given["coupling"]),
-            )
-            part: Part[Reconciler] = Part.build(registry, Reconciler, spec)
-            coherence = Coherence(
-                part, part.restored(codec.decode(given["state"])), Coupling(**coupling)
-            )
-        if profile := content["profile"]:
-            labels = [(str(series), str(column)) for series, column in profile["labels"]]
-            facts = tabled(labels, codec.decode(profile["facts"]))
-        return Fitted(
-            str(content["name"]),
-            Data.model_validate(content["data"]),
-            Layout.model_validate(content["layout"]),
-            codec.decode({"member": content["forecaster"]["member"]}),
-            interval,
-            interval and interval.restored(codec.decode(saved["state"])),
-            coherence,
-            {str(name): float(end) for name, end in content["ends"].items()},
-            {str(name): int(facts) for name, facts in content["shown"].items()},
-            registry,
-            _profile=facts if profile else None,
-        )
+def _joined(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    return tables[0] if len(tables) == 1 else pd.concat(tables, ignore_index=True)

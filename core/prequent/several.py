@@ -19,9 +19,8 @@ from prequent.engine.journal import Journal
 from prequent.errors import InputError, PluginError
 from prequent.events import Event, Note
 from prequent.fitted import Fitted, Paths
-from prequent.fitted import load as load_one
 from prequent.result import Result
-from prequent.saving import archive, bundles, results
+from prequent.saving import archive, bundles, forecasters, results
 from prequent.spec.data import Data
 from prequent.spec.run import Run
 from prequent.tables import stacked
@@ -205,7 +204,7 @@ def load(path: archive.Place, registry: Registry | None = None) -> Fitted:
         path,
         "forecaster",
         plugins,
-        lambda place: load_one(place, plugins),
+        lambda place: Fitted(**forecasters.read(place, plugins)),
         lambda content, parts: FittedTargets(Data.model_validate(content["data"]), parts),
     )
     return fitted
