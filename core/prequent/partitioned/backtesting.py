@@ -136,15 +136,10 @@ class Backtesting:
         plugins = (build(spec, task, context.registry), lesson.interval)
         keys = keyed(_Job, (job, spec, plugins, context.forecaster), outline, context)
         self.folder.mkdir(parents=True, exist_ok=True)
-        found = [
-            each for each in spread(context, partial(job.run, lesson), items, keys, done) if each
-        ]
-        if all(failures := [each.failure for each in found]):
-            raise next(filter(None, failures))
+        metrics, tally = self._gathered(partial(job.run, lesson), items, keys, context, done)
         curves = replace(context.telling(lambda event: isinstance(event, Epoch)), sample=None)
         outcomes, member, _ = _forecast(lesson, *self.shown, curves)
-        scores = merged_scores(self.metrics, [each.metrics for each in found], outcomes)
-        tally = self._summed([each.tally for each in found])
+        scores = merged_scores(self.metrics, metrics, outcomes)
         check_written(chain(*tally.files.values()))
         return Tried(outcomes, scores, tally), member
 
@@ -166,6 +161,32 @@ class Backtesting:
     def _apart(self) -> bool:
         """Whether the verdict needs each series' losses."""
         return bool(self.run.data.independent)
+
+    def _gathered(
+        self,
+        work: Callable[[tuple[Load, Ints], Context], _Found | None],
+        items: Sequence[tuple[Load, Ints]],
+        keys: Sequence[Any],
+        context: Context,
+        on_job: Callable[[], None],
+    ) -> tuple[list[list[State]], Tally]:
+        """Each partition's metrics, and one tally. Losses by time are added up as they come."""
+        metrics: list[list[State]] = []
+        tallies: list[Tally] = []
+        failures: list[Failure | None] = []
+
+        def take(found: _Found | None) -> None:
+            if found:
+                metrics.append(found.metrics)
+                failures.append(found.failure)
+                tallies.append(found.tally)
+                if not self._apart:
+                    tallies[:] = [self._summed(tallies)]
+
+        spread(context, work, items, keys, on_job, take)
+        if all(failures):
+            raise next(filter(None, failures))
+        return metrics, self._summed(tallies)
 
     def _summed(self, tallies: Sequence[Tally]) -> Tally:
         losses, counts, counted, files = zip(*tallies, strict=True)
